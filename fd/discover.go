@@ -18,6 +18,11 @@ func Discover(ctx context.Context, b *block.Block, o Options) ([]Dependency, err
 	if err != nil {
 		return nil, err
 	}
+	return t.Discover(ctx, o)
+}
+
+// Discover is the package's Discover, for several searches of one table. Its nulls are as they were encoded.
+func (t *Table) Discover(ctx context.Context, o Options) ([]Dependency, error) {
 	if o.MaxError > 0 {
 		found, _, err := (&Approximation{Options: o, Rows: int64(t.rows)}).Search(ctx, t, false, nil)
 		return found, err

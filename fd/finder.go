@@ -74,7 +74,7 @@ func (f *finder) judge(n *node) bool {
 		return true
 	}
 	for _, child := range n.children {
-		if !f.differences.Has(int(child.column)) && child.live.Load() > 0 && f.judge(child) {
+		if !f.differences.has(int(child.column)) && child.live.Load() > 0 && f.judge(child) {
 			return true
 		}
 	}

@@ -95,7 +95,7 @@ func (e *Evidence) hittingSets(ctx context.Context, g *hypergraph, rhs int, visi
 	h.allowed.remove(rhs)
 	g.edges = g.edges[:0]
 	for i := range e.pairs() {
-		if nth(e.Minimal, words, i).Has(rhs) {
+		if nth(e.Minimal, words, i).has(rhs) {
 			g.edges = append(g.edges, nth(e.Sets, words, i)...)
 		}
 	}

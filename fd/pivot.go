@@ -64,7 +64,7 @@ func (t *Table) choosePivots(ctx context.Context, candidates []Candidate, order 
 func renumber(s Set, columns []int, width int) Set {
 	out := NewSet(width)
 	for i, c := range columns {
-		if s.Has(c) {
+		if s.has(c) {
 			out.Add(i)
 		}
 	}

@@ -76,7 +76,7 @@ func (t *Table) Kept(ctx context.Context, candidates []Candidate, weights []int6
 
 // clusters visits each group of two or more rows that agree on some columns.
 func (t *Table) clusters(columns Set, visit func([]int32)) {
-	order := slices.DeleteFunc(slices.Clone(t.order), func(c int) bool { return !columns.Has(c) })
+	order := slices.DeleteFunc(slices.Clone(t.order), func(c int) bool { return !columns.has(c) })
 	splitters := make([]splitter, len(order))
 	var descend func(rows []int32, depth int)
 	descend = func(rows []int32, depth int) {

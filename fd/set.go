@@ -21,8 +21,7 @@ func NewSet(tableColumns int, members ...int) Set {
 	return s
 }
 
-// Has reports whether a column is in the set.
-func (s Set) Has(column int) bool { return s[column>>6]>>(column&63)&1 != 0 }
+func (s Set) has(column int) bool { return s[column>>6]>>(column&63)&1 != 0 }
 
 // Add puts a column in the set.
 func (s Set) Add(column int) { s[column>>6] |= 1 << (column & 63) }

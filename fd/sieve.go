@@ -62,7 +62,7 @@ func newSieve(g pivotGroup, order []int) Sieve {
 	}
 	s := Sieve{Pivot: g.pivot, Candidates: g.candidates, High: g.pivot.Columns(), Low: right.Columns()}
 	for _, c := range order {
-		if (left.Has(c) || right.Has(c)) && !g.pivot.Has(c) {
+		if (left.has(c) || right.has(c)) && !g.pivot.has(c) {
 			s.High = append(s.High, c)
 		}
 	}

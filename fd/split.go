@@ -18,6 +18,7 @@ type splitter struct {
 
 	partCodes []uint32
 	partRows  []int32
+	touched   uint32
 }
 
 const (
@@ -25,7 +26,7 @@ const (
 	spread     = 0x9e3779b1
 )
 
-func sized[T uint32 | int32 | uint64](s *[]T, n int) []T {
+func sized[T uint32 | int32 | uint64 | entry](s *[]T, n int) []T {
 	*s = slices.Grow((*s)[:0], n)[:n]
 	return *s
 }
@@ -37,13 +38,14 @@ func (s *splitter) split(t *Table, rows []int32, column int, visit func([]int32)
 	for i, row := range rows {
 		codes[i] = from[int(row)*width]
 	}
-	s.splitShare(codes, rows, 0, 1, visit)
+	s.splitShare(t, codes, rows, 0, 1, visit)
 }
 
 // splitShare is split for one of several disjoint shares of the clusters, given the rows' codes.
-func (s *splitter) splitShare(codes []uint32, rows []int32, share, shares int, visit func([]int32)) {
+func (s *splitter) splitShare(t *Table, codes []uint32, rows []int32, share, shares int, visit func([]int32)) {
 	if len(rows) <= cachedRows && shares == 1 {
-		s.group(codes, rows, visit)
+		s.group(codes, rows)
+		s.each(visit)
 		return
 	}
 	const parts = 256
@@ -65,12 +67,19 @@ func (s *splitter) splitShare(codes []uint32, rows []int32, share, shares int, v
 		}
 	}
 	for part, start := share, int32(0); part < parts; part, start = part+shares, ends[part] {
-		s.group(partCodes[start:ends[part]], partRows[start:ends[part]], visit)
+		// The rows of small clusters are about to be compared. Touching them first lets their cache misses overlap.
+		if s.group(partCodes[start:ends[part]], partRows[start:ends[part]]); len(s.out) <= tinyCluster*len(s.heads) {
+			for _, row := range s.out {
+				s.touched |= t.byRow[int(row)*t.width] | t.byRow[int(row+1)*t.width-1]
+			}
+		}
+		s.each(visit)
 	}
 }
 
-func (s *splitter) group(codes []uint32, rows []int32, visit func([]int32)) {
-	if len(rows) < 2 {
+// group puts the clusters end to end in out.
+func (s *splitter) group(codes []uint32, rows []int32) {
+	if s.out, s.heads = s.out[:0], s.heads[:0]; len(rows) < 2 {
 		return
 	}
 	// A sparse table makes the first probe's outcome predictable.
@@ -116,9 +125,12 @@ func (s *splitter) group(codes []uint32, rows []int32, visit func([]int32)) {
 		out[ends[first]] = rows[shared[i]]
 		ends[first]++
 	}
+}
+
+func (s *splitter) each(visit func([]int32)) {
 	start := int32(0)
-	for _, first := range heads {
-		visit(out[start:ends[first]])
-		start = ends[first]
+	for _, first := range s.heads {
+		visit(s.out[start:s.ends[first]])
+		start = s.ends[first]
 	}
 }

@@ -1,7 +1,6 @@
 package fd
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -109,89 +108,4 @@ func (t *Table) firstUnlike(rows []int32, column int) int {
 		}
 	}
 	return 0
-}
-
-// dictionary gives each value the number of its first row, plus 1. A null's code is 0 if nulls are equal.
-type dictionary struct {
-	slots, old []dictionarySlot
-}
-
-type dictionarySlot struct {
-	hash [2]uint32 // of the word, without loss
-	code uint32    // 0 if the slot is free
-}
-
-func (d *dictionary) encode(c cells, rows int, distinctNulls bool) (codes []uint32, distinct int) {
-	const run = 512
-	codes = make([]uint32, rows)
-	d.slots = d.slots[:0]
-	var buffer [run]uint64
-	var isHash [run]bool
-	used, nulls, hasLong := 0, 0, c.Width == 0 || c.Width > 8
-	for first := 0; first < rows; first += run {
-		words := buffer[:min(run, rows-first)]
-		if need := 2 * (used + len(words)); need > len(d.slots) {
-			if first >= 1<<14 && used > first-first/32 {
-				need = rows + rows/2 // nearly every value is new, so go straight to the last size
-			}
-			d.resize(max(need, min(4*len(d.slots), 2*rows)), rows)
-		}
-		c.words(words, first)
-		slots, size := d.slots, uint64(len(d.slots))
-		// Touching the slots first lets their cache misses overlap.
-		var touched uint32
-		for i, word := range words {
-			words[i], isHash[i] = mix(word), word>>63 != 0
-			touched |= slots[words[i]>>32*size>>32].code
-		}
-		codes[first] = touched
-		for i, h := range words {
-			row := first + i
-			if c.IsNull(row) {
-				if codes[row], nulls = 0, nulls+1; distinctNulls {
-					codes[row] = uint32(row + 1)
-				}
-				continue
-			}
-			hash := [2]uint32{uint32(h >> 32), uint32(h)}
-			for at := h >> 32 * size >> 32; ; at++ {
-				if at == size {
-					at = 0
-				}
-				slot := &slots[at]
-				if slot.code == 0 {
-					*slot, used = dictionarySlot{hash, uint32(row + 1)}, used+1
-				} else if slot.hash != hash || hasLong && isHash[i] && !bytes.Equal(c.Bytes(row), c.Bytes(int(slot.code-1))) {
-					continue
-				}
-				codes[row] = slot.code
-				break
-			}
-		}
-	}
-	if !distinctNulls {
-		nulls = min(nulls, 1)
-	}
-	return codes, used + nulls
-}
-
-// resize does nothing once there is room for every row to be new.
-func (d *dictionary) resize(size, rows int) {
-	if len(d.slots) >= rows+rows/2+1 {
-		return
-	}
-	size++
-	d.old = append(d.old[:0], d.slots...)
-	d.slots = slices.Grow(d.slots[:0], size)[:size]
-	clear(d.slots)
-	for _, slot := range d.old {
-		if slot.code == 0 {
-			continue
-		}
-		at := uint64(slot.hash[0]) * uint64(size) >> 32
-		for d.slots[at].code != 0 {
-			at = (at + 1) % uint64(size)
-		}
-		d.slots[at] = slot
-	}
 }

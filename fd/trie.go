@@ -40,7 +40,7 @@ func newTrie(candidates []Candidate, order []int) (*node, []*node) {
 func (n *node) insert(c Candidate, order []int) (_ *node, added int) {
 	n.live.Add(1)
 	for _, column := range order {
-		if !c.LHS.Has(column) {
+		if !c.LHS.has(column) {
 			continue
 		}
 		i := slices.IndexFunc(n.children, func(child *node) bool { return int(child.column) == column })
@@ -60,11 +60,11 @@ func (n *node) insert(c Candidate, order []int) (_ *node, added int) {
 
 // implies reports whether the trie has the right side under some subset of lhs.
 func (n *node) implies(lhs Set, rhs int) bool {
-	if n.rhs != nil && n.rhs.Has(rhs) {
+	if n.rhs != nil && n.rhs.has(rhs) {
 		return true
 	}
 	for _, child := range n.children {
-		if lhs.Has(int(child.column)) && child.implies(lhs, rhs) {
+		if lhs.has(int(child.column)) && child.implies(lhs, rhs) {
 			return true
 		}
 	}
@@ -120,7 +120,7 @@ func (t *Table) walk(ctx context.Context, root *node, newVisitor func() visitor)
 	return pool.Each(ctx, shares*len(children), func(i int) error {
 		w, n := <-walkers, children[i/shares]
 		if n.live.Load() > 0 {
-			w.splitter(0).splitShare(t.columns[n.column], all, i%shares, shares, func(cluster []int32) { w.descend(n, cluster, 1) })
+			w.splitter(0).splitShare(t, t.columns[n.column], all, i%shares, shares, func(cluster []int32) { w.descend(n, cluster, 1) })
 		}
 		walkers <- w
 		return nil
