@@ -15,7 +15,7 @@ func (p points) arrange(positions []int32) points {
 	for i, at := range positions {
 		nodes[i].at = at
 	}
-	p.divide(nodes, 0)
+	p.divide(nodes, nil, 0)
 	order := make([]int32, len(nodes))
 	for i, n := range nodes {
 		order[i] = n.at
@@ -29,16 +29,23 @@ type node struct {
 	at  int32
 }
 
-func (p points) divide(nodes []node, dim int) {
+// divide cuts the opposed axes in turn, or all if there are none.
+func (p points) divide(nodes []node, opposed []int, turn int) {
 	if len(nodes) <= leafSize {
 		return
 	}
+	if len(nodes) >= windowSize {
+		opposed = p.opposedAxes(nodes)
+	}
 	for range p.keys { // pass over the axes on which all agree
-		keys := p.keys[dim]
+		keys := p.keys[turn%len(p.keys)]
+		if opposed != nil {
+			keys = p.keys[opposed[turn%len(opposed)]]
+		}
 		for i := range nodes {
 			nodes[i].key = keys[nodes[i].at]
 		}
-		dim = (dim + 1) % len(p.keys)
+		turn++
 		if slices.ContainsFunc(nodes, func(n node) bool { return n.key != nodes[0].key }) {
 			break
 		}
@@ -50,14 +57,14 @@ func (p points) divide(nodes []node, dim int) {
 	half := (len(nodes) + unit - 1) / unit / 2 * unit
 	selectSmallest(nodes, half)
 	if len(nodes) < 4*windowSize {
-		p.divide(nodes[:half], dim)
-		p.divide(nodes[half:], dim)
+		p.divide(nodes[:half], opposed, turn)
+		p.divide(nodes[half:], opposed, turn)
 		return
 	}
 	var other sync.WaitGroup
-	next := dim
-	other.Go(func() { p.divide(nodes[:half], next) })
-	p.divide(nodes[half:], dim)
+	axes, next := opposed, turn
+	other.Go(func() { p.divide(nodes[:half], axes, next) })
+	p.divide(nodes[half:], opposed, turn)
 	other.Wait()
 }
 

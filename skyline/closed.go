@@ -5,7 +5,6 @@ import (
 	"context"
 	"math/bits"
 	"slices"
-	"strconv"
 
 	"github.com/skybeam/skybeam/fd"
 	"github.com/skybeam/skybeam/io/block"
@@ -37,7 +36,7 @@ type dependency struct{ from, to subspace }
 // Dependencies can be exponentially many, and a budget often ends among the small subspaces. So it looks only for
 // those that the next size needs.
 type lattice struct {
-	keys         *block.Block // nil takes every subspace to be closed
+	keys         *fd.Table // nil takes every subspace to be closed
 	dependencies []dependency
 	found        int          // the minimal dependencies so far
 	bySize       [][]subspace // those still to come, with repeats
@@ -45,16 +44,16 @@ type lattice struct {
 }
 
 // newLattice finds dependencies among the keys, so that they have the skyline's own equality.
-func newLattice(p points, full bool) *lattice {
+func newLattice(ctx context.Context, p points, full bool) (_ *lattice, err error) {
 	l := &lattice{bySize: make([][]subspace, len(p.keys)+1), last: []subspace{0}}
 	if !full {
-		l.keys = &block.Block{Schema: new(block.Schema), Rows: p.len()}
-		for dim, keys := range p.keys {
-			l.keys.Schema.Fields = append(l.keys.Schema.Fields, block.Field{Name: strconv.Itoa(dim), Type: block.Uint64Type})
-			l.keys.Columns = append(l.keys.Columns, block.Column{Width: 8, Data: block.AsBytes(keys)})
+		b := &block.Block{Schema: fd.HashSchema(len(p.keys)), Rows: p.len()}
+		for _, keys := range p.keys {
+			b.Columns = append(b.Columns, block.Column{Width: 8, Data: block.AsBytes(keys)})
 		}
+		l.keys, err = fd.Encode(ctx, b, false)
 	}
-	return l
+	return l, err
 }
 
 // next returns the closed subspaces of the next size that has any, ascending, or nil after the last.
@@ -83,7 +82,7 @@ func (l *lattice) discover(ctx context.Context, most int) error {
 	if l.keys == nil {
 		return nil
 	}
-	found, err := fd.Discover(ctx, l.keys, fd.Options{MaxLHS: most})
+	found, err := l.keys.Discover(ctx, fd.Options{MaxLHS: most})
 	if err != nil {
 		return err
 	}

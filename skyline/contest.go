@@ -24,8 +24,8 @@ func (p points) thin(ctx context.Context, rule Rule) (points, error) {
 	const sampleShare, worthwhile = 16, 8 * leafSize
 	for before := 2 * p.len(); p.len() >= worthwhile && 2*p.len() <= before; {
 		before = p.len()
-		s, err := newSieve(ctx, p.sample(min(p.len()/sampleShare, 16*windowSize)), rule)
-		if err != nil {
+		s, err := newSieve(ctx, p.sample(min(p.len()/sampleShare, mostSampled)), rule)
+		if err != nil || s.champion == nil {
 			return p, err
 		}
 		positions, err := s.pass(ctx, p)
@@ -42,6 +42,9 @@ func (p points) thin(ctx context.Context, rule Rule) (points, error) {
 func (p points) unbeaten(ctx context.Context, rule Rule, rivals *points) ([]int32, error) {
 	if p.len() <= fewPoints && rivals == nil {
 		return p.compareAll(rule), nil
+	}
+	if rivals != nil && rivals.len() == 0 {
+		return ascending(p.len()), nil
 	}
 	// Equal points are all each other's candidates, and none beats another, so one stands for all.
 	firsts, firstOf := p.distinct()
@@ -65,6 +68,16 @@ func (p points) unbeaten(ctx context.Context, rule Rule, rivals *points) ([]int3
 		}
 	}
 	return positions, nil
+}
+
+// reaching returns the positions of the points that are on no axis worse than all of some others.
+func (p points) reaching(others points) []int32 {
+	positions := ascending(p.len() * min(others.len(), 1))
+	for dim := 0; dim < len(p.keys) && len(positions) > 0; dim++ {
+		keys, ceiling := p.keys[dim], slices.Max(others.keys[dim])
+		positions = slices.DeleteFunc(positions, func(at int32) bool { return keys[at] > ceiling })
+	}
+	return positions
 }
 
 // Up to this many points, comparing every pair takes less time than indexing them.
@@ -135,12 +148,12 @@ func (f *field) face(ctx context.Context, others *field, rule Rule) error {
 		w, pr := newWindow(p, live, rule), new(probe)
 		defer w.release()
 		for j := range f.windows() {
-			if !reaches(f.roofs[j*dims:], w.low) {
+			if !w.reaches(f.roofs[j*dims:]) {
 				continue
 			}
 			for leaf := j * leafSize; leaf < min(len(f.live), (j+1)*leafSize); leaf++ {
 				before := atomic.LoadUint64(&f.live[leaf])
-				if before == 0 || !reaches(f.ceilings[leaf*dims:], w.low) {
+				if before == 0 || !w.reaches(f.ceilings[leaf*dims:]) {
 					continue
 				}
 				if after := w.strike(f.points, leaf, before, f.floors[leaf*dims:], pr); after != before {
@@ -151,10 +164,11 @@ func (f *field) face(ctx context.Context, others *field, rule Rule) error {
 	})
 }
 
-func reaches(ceiling, low []uint64) bool {
+// reaches reports whether the window may beat any point of a box.
+func (w *window) reaches(ceiling []uint64) bool {
 	short := 0
-	for dim, key := range low {
-		short |= one(ceiling[dim] < key)
+	for dim, key := range w.low {
+		short |= one(ceiling[dim] < key) | one(ceiling[dim] == key)&int(w.rule)
 	}
 	return short == 0
 }

@@ -52,14 +52,18 @@ func (p points) slice(lo, hi int) points {
 	return out
 }
 
-// sample takes a point from each of n equal strata, at an offset that no period in the rows follows.
 func (p points) sample(n int) points {
-	positions, step := make([]int32, n), p.len()/max(n, 1)
+	positions := make([]int32, n)
 	for i := range positions {
-		offset, _ := bits.Mul64(uint64(i)*golden, uint64(step))
-		positions[i] = int32(i*p.len()/n + int(offset))
+		positions[i] = int32(stratum(i, n, p.len()))
 	}
 	return p.take(positions)
+}
+
+// stratum returns a position in the i'th of n equal parts of a length, at an offset that no period in the rows follows.
+func stratum(i, n, length int) int {
+	offset, _ := bits.Mul64(uint64(i)*golden, uint64(length/n))
+	return i*length/n + int(offset)
 }
 
 const golden = 0x9e3779b97f4a7c15

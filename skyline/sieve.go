@@ -13,10 +13,16 @@ type sieve struct {
 	windows  []*window
 }
 
-// newSieve takes its points from the skyline of a sample.
+// A sieve is chosen from at most this many points.
+const mostSampled = 16 * windowSize
+
+// sparesNearlyAll reports whether so few of some points were beaten that sifting more like them would not pay.
+func sparesNearlyAll(unbeaten, points int) bool { return points > 0 && unbeaten >= points-points/16 }
+
+// newSieve takes its points from the skyline of a sample. It is empty if that is nearly all of the sample.
 func newSieve(ctx context.Context, sample points, rule Rule) (sieve, error) {
 	positions, err := points{sample.keys, ascending(sample.len())}.skyline(ctx, Pareto)
-	if err != nil {
+	if err != nil || sparesNearlyAll(len(positions), sample.len()) {
 		return sieve{}, err
 	}
 	return sieveOf(sample.take(positions), rule), nil
@@ -36,6 +42,9 @@ func (p points) sortByStrength(positions []int32) {
 func sieveOf(p points, rule Rule) (s sieve) {
 	if p.len() == 0 {
 		return s
+	}
+	if p.len() > mostSampled {
+		p = p.sample(mostSampled)
 	}
 	order, _ := p.distinct()
 	p.sortByStrength(order)

@@ -24,8 +24,9 @@ func Unbeaten(ctx context.Context, b *block.Block, n int, c Criteria, rule Rule)
 		return nil, err
 	}
 	n, _ = slices.BinarySearch(p.rows, int32(n))
-	rivals := p.slice(n, p.len())
-	positions, err := p.slice(0, n).unbeaten(ctx, rule, &rivals)
+	own, rivals := p.slice(0, n), p.slice(n, p.len())
+	rivals = rivals.take(rivals.reaching(own))
+	positions, err := own.unbeaten(ctx, rule, &rivals)
 	gather(positions, p.rows, positions)
 	return positions, err
 }

@@ -86,10 +86,40 @@ func cloud(rows, dims, shape int, grain float64) (*block.Block, Criteria) {
 	return b, By(schema.Names(), nil)
 }
 
+// withNoise puts some independent criteria before those of a cloud.
+func withNoise(b *block.Block, dims int) (*block.Block, Criteria) {
+	noise, _ := cloud(b.Rows, dims, skylinetest.Independent, 1e9)
+	for dim, f := range b.Schema.Fields {
+		f.Name += "'"
+		noise.Schema.Fields, noise.Columns = append(noise.Schema.Fields, f), append(noise.Columns, b.Columns[dim])
+	}
+	return noise, By(noise.Schema.Names(), nil)
+}
+
+// This is what keeps the time near to linear where two criteria put every row in the skyline.
+func TestWindowsOfOpposedPointsDoNotReachEachOther(t *testing.T) {
+	line, _ := cloud(16*windowSize, 2, skylinetest.Flat, 1<<52)
+	p, err := pointsOf(withNoise(line, 3))
+	must.Pass(t, err)
+	f := newField(p.arrange(ascending(p.len())))
+	for i := range f.windows() {
+		w := newWindow(f.slice(i*windowSize, (i+1)*windowSize), markAll(windowSize), Pareto)
+		for j := range f.windows() {
+			if got := w.reaches(f.roofs[j*len(p.keys):]); got != (i == j) {
+				t.Fatalf("window %d reaches window %d: %v, want %v", i, j, got, i == j)
+			}
+		}
+	}
+}
+
 // Brute force on all rows would be slow here, so it judges a spread of them.
 func TestSkylinesOfManyWindowsMatchBruteForce(t *testing.T) {
-	for i, dims := range []int{2, 3, 4, 5, 7, 8, 12, 70} {
+	for i, dims := range []int{2, 3, 4, 5, 7, 8, 12, 70, 2, 3, 2} {
 		b, criteria := cloud(30_000, dims, []int{skylinetest.Flat, skylinetest.Anticorrelated}[i/2%2], []float64{1e9, 200, 30}[i%3])
+		if i >= 8 {
+			b, criteria = withNoise(b, 2)
+			dims += 2
+		}
 		rule := Rule(i % 2)
 		got, err := Of(t.Context(), b, criteria, rule)
 		must.Pass(t, err)

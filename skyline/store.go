@@ -65,7 +65,11 @@ func (s Storage) Store(ctx context.Context, rows *block.Block, c Criteria, block
 	}
 	// A skyline of many rows keeps all the workers busy by itself.
 	atOnce := max(1, min(256, pool.Current().Workers()*16*windowSize/p.len()))
-	closed, search, out := newLattice(p, s.Full), newSearcher(p), block.New(SkylinesSchema(c))
+	closed, err := newLattice(ctx, p, s.Full)
+	if err != nil {
+		return done, err
+	}
+	search, out := newSearcher(p), block.New(SkylinesSchema(c))
 	for {
 		level, err := closed.next(ctx)
 		done.Dependencies, done.OverMemory = closed.found, errors.As(err, new(*fd.TooManyError))

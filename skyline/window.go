@@ -207,6 +207,11 @@ func (w *window) beats(leaf int, rivals uint64, q points, at int) bool {
 		needed = len(w.keys)
 	}
 	theirs := q.keys[:len(w.keys)]
+	// Where the points lie along a line, a whole leaf shares its levels. It is then quicker to compare an axis at a time.
+	const manyRivals = 8
+	for dim := 0; dim < len(theirs) && bits.OnesCount64(rivals) > manyRivals && (leaf+1)*leafSize <= w.len(); dim++ {
+		rivals &^= above((*[leafSize]uint64)(w.keys[dim][leaf*leafSize:]), theirs[dim][at])
+	}
 	for ; rivals != 0; rivals &= rivals - 1 {
 		rival := leaf*leafSize + bits.TrailingZeros64(rivals)
 		better, worse := 0, 0

@@ -56,7 +56,7 @@ func (fn *cubeFn) ProcessElement(ctx context.Context, _ int, next func(*shuffle.
 	header func(flow.Header), emit func(flow.Batch), emitTally func(flow.Tally)) error {
 	criteria := p.Query.Criteria
 	header(flow.Header{Schema: skyline.SkylinesSchema(criteria)})
-	room := pool.Current().Workers() * pool.Current().Share()
+	room := max(pool.Current().Workers()*pool.Current().Share(), p.Budget)
 	whileRoom := func(parcel *shuffle.Parcel) bool {
 		more := room >= 0 && next(parcel)
 		pieces := shuffle.Pieces(parcel.Pieces)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skybeam/skybeam/io/block"
 	"github.com/skybeam/skybeam/io/pool"
+	"github.com/skybeam/skybeam/io/scratch"
 	"github.com/skybeam/skybeam/skyline"
 	"github.com/skybeam/skybeam/transforms/flow"
 	"github.com/skybeam/skybeam/transforms/shuffle"
@@ -91,6 +92,9 @@ type planFn struct{ Query query }
 
 func (fn *planFn) ProcessElement(c tableio.Census, emit func(plan), header func(flow.Header)) (err error) {
 	p := plan{Query: fn.Query, Table: c.Tables[0], Budget: pool.Current().Share(), Pieces: shuffle.Bins{Count: 1, PerKey: 1}}
+	if scratch.Spilling() { // then no runner has to hold a bin
+		p.Budget = pool.Current().Most()
+	}
 	if rows := fn.Query.TileRows; rows > 0 {
 		const mostPieces = 1024
 		p.Pieces.PieceBytes = min(1<<20, max(min(rows, 1<<20), int(p.Table.Rows/mostPieces))*p.Table.RowBytes(p.Table.Schema))
