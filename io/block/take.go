@@ -40,6 +40,13 @@ func appendRebased(dst *[]uint32, src []uint32) {
 
 // AppendTake adds the given rows of src, a column of the same leaf. Rows may repeat, in any order.
 func (c *Column) AppendTake(src *Column, rows []int32) {
+	if !src.IsRepeated() && 32*len(rows) > len(src.Data) {
+		src.warm()
+	}
+	c.appendWarmTake(src, rows)
+}
+
+func (c *Column) appendWarmTake(src *Column, rows []int32) {
 	if len(rows) == 0 {
 		return
 	}
@@ -48,9 +55,6 @@ func (c *Column) AppendTake(src *Column, rows []int32) {
 			c.AppendRange(src, int(r), int(r)+1)
 		}
 		return
-	}
-	if 32*len(rows) > len(src.Data) {
-		src.warm()
 	}
 	if len(src.Def) > 0 {
 		c.spellOutLevels()

@@ -12,7 +12,7 @@ type Takes struct {
 
 // Add adds a selection, unless it has several rows and they take more than that many bytes.
 func (t *Takes) Add(src *Block, rows []int32, most int) bool {
-	headers := append(t.headers, uint32(len(rows)))
+	headers := append(t.headers, uint32(len(rows)), uint32(len(src.Columns)))
 	size, encoded := 0, headerBytes(len(src.Columns))
 	for i := range src.Columns {
 		for _, n := range src.Columns[i].takenLengths(rows) {
@@ -64,7 +64,7 @@ func (t *Takes) Size() int {
 // AppendEncoded appends the selections to dst, whose length is a multiple of 8, and forgets them. It also appends
 // to ends where in dst each one stops.
 func (t *Takes) AppendEncoded(dst []byte, ends []int, src *Block) ([]byte, []int) {
-	start, words := len(dst), 1+slicesPerColumn*len(src.Columns)
+	start, words := len(dst), countWords+slicesPerColumn*len(src.Columns)
 	dst = slices.Grow(dst, t.Size())[:start+t.Size()]
 	next, at := t.ends, start // where each selection's next slice goes
 	for k, end := range t.ends {
@@ -80,7 +80,7 @@ func (t *Takes) AppendEncoded(dst []byte, ends []int, src *Block) ([]byte, []int
 		for k, rows := range t.rows {
 			// With room for exactly its rows, a column grows in place.
 			var s [slicesPerColumn][]byte
-			for j, n := range t.headers[k*words+1+slicesPerColumn*i:][:slicesPerColumn] {
+			for j, n := range t.headers[k*words+countWords+slicesPerColumn*i:][:slicesPerColumn] {
 				if at := next[k]; n > 0 {
 					s[j], next[k] = dst[at:at+int(n):at+int(n)], at+padded(int(n))
 					clear(dst[at+int(n) : next[k]])
@@ -91,7 +91,7 @@ func (t *Takes) AppendEncoded(dst []byte, ends []int, src *Block) ([]byte, []int
 			to.Reset()
 			clear(to.Offsets)
 			clear(to.Starts)
-			to.AppendTake(from, rows)
+			to.appendWarmTake(from, rows)
 		}
 	}
 	t.rows, t.headers, t.ends = t.rows[:0], t.headers[:0], t.ends[:0]

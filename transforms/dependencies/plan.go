@@ -215,7 +215,7 @@ func (t *task) loadSample(pieces shuffle.Pieces) (*block.Block, *fd.Table, error
 			return nil, nil, err
 		}
 		if i == 0 {
-			reserveLike(sample, b, min(1, rate)*float64(pieces.Bytes())/float64(piece.Handle.Size()))
+			reserveLike(sample, b, min(1, rate)*float64(pieces.Bytes())/float64(piece.Bytes()))
 		}
 		if rate >= 1 {
 			sample.Append(b)

@@ -15,6 +15,8 @@ const (
 	keyBytes    = 32 << 20 // a key's parcels reach a cluster's worker together
 	spilledKeys = 8
 	mostShelves = 32
+	// Packing costs about what it saves while the page cache holds the pieces, and pays once they reach a disk or a network.
+	cachedBytes = 1 << 30
 )
 
 // Bins are the destinations of a shuffle, numbered from 0.
@@ -24,6 +26,7 @@ type Bins struct {
 	ID     uint32 // keeps this shuffle's scratch files apart from another's
 	// PieceBytes bounds a piece of more than one row. It is a megabyte if 0.
 	PieceBytes int
+	Packed     bool // pieces are made shorter where they can be
 }
 
 // NewBins returns count bins, which will get about totalBytes between them.
@@ -32,7 +35,7 @@ func NewBins(count int, totalBytes int64) Bins {
 	if scratch.Spilling() {
 		keys = min(count, spilledKeys)
 	}
-	return Bins{Count: count, PerKey: (count + keys - 1) / keys, ID: rand.Uint32()}
+	return Bins{Count: count, PerKey: (count + keys - 1) / keys, ID: rand.Uint32(), Packed: totalBytes > cachedBytes || !scratch.Spilling()}
 }
 
 // Again returns the same bins for a later shuffle, whose pieces then do not keep this one's scratch files alive.
@@ -157,7 +160,7 @@ func (d *Dealer) makeRoom(size int) error {
 	return nil
 }
 
-// flush gives the buffered pieces their handles, and packs them. Spilled pieces share a parcel until the key changes.
+// flush gives the buffered pieces their handles, and parcels them. Spilled pieces share a parcel until the key changes.
 func (d *Dealer) flush() error {
 	for lo, start := 0, 0; lo < len(d.buffered); {
 		key, hi := d.keyOf(d.buffered[lo]), lo+1
@@ -169,18 +172,44 @@ func (d *Dealer) flush() error {
 				return err
 			}
 		}
-		whole, err := scratch.Shelf{d.Bins.ID, uint32(key % mostShelves)}.Put(d.buffer[start:d.offsets[hi-1]])
-		if err != nil {
+		end := d.offsets[hi-1]
+		for i := lo; i < hi; i++ {
+			d.offsets[i] -= start
+		}
+		if err := d.put(key, d.buffer[start:end], d.buffered[lo:hi], d.offsets[lo:hi]); err != nil {
 			return err
 		}
-		for first := start; lo < hi; lo++ {
-			d.buffered[lo].Handle, start = whole.Slice(start-first, d.offsets[lo]-first), d.offsets[lo]
-			d.parcel.Key, d.parcel.Pieces = key, append(d.parcel.Pieces, d.buffered[lo])
-		}
+		lo, start = hi, end
 	}
 	block.Recycle(d.buffer)
 	clear(d.buffered)
 	d.buffer, d.buffered, d.offsets = nil, d.buffered[:0], d.offsets[:0]
+	return nil
+}
+
+// put adds pieces of one key to the parcel, given their encodings and where each ends. It may change the ends.
+func (d *Dealer) put(key int, data []byte, pieces []Piece, ends []int) (err error) {
+	if d.Bins.Packed {
+		room := block.Buffer(len(data) + len(data)/8)
+		defer block.Recycle(room)
+		packed, start := room[:0], 0
+		for i, end := range ends {
+			if packed, err = block.AppendPacked(packed, data[start:end]); err != nil {
+				return err
+			}
+			pieces[i].Unpacked, start, ends[i] = uint32(end-start), end, len(packed)
+		}
+		data = packed
+	}
+	whole, err := scratch.Shelf{d.Bins.ID, uint32(key % mostShelves)}.Put(data)
+	if err != nil {
+		return err
+	}
+	start := 0
+	for i, p := range pieces {
+		p.Handle, start = whole.Slice(start, ends[i]), ends[i]
+		d.parcel.Key, d.parcel.Pieces = key, append(d.parcel.Pieces, p)
+	}
 	return nil
 }
 

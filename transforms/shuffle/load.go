@@ -2,6 +2,8 @@ package shuffle
 
 import "github.com/skybeam/skybeam/io/block"
 
+const leastBuffer = 64 << 10
+
 // Loader reads pieces that have one schema. It serves one goroutine.
 type Loader struct {
 	view   *block.Block
@@ -13,15 +15,27 @@ func NewLoader(schema *block.Schema) *Loader { return &Loader{view: block.New(sc
 
 // View returns a piece's rows, read-only and valid until the loader's next call.
 func (l *Loader) View(p Piece) (*block.Block, error) {
-	size := p.Handle.Size()
+	size := p.Bytes()
 	if cap(l.buffer) < size {
 		block.Recycle(l.buffer)
-		l.buffer = block.Buffer(max(size, 64<<10))
+		l.buffer = block.Buffer(max(size, leastBuffer))
 	}
-	if err := p.Handle.CopyTo(l.buffer[:size]); err != nil {
+	if err := l.read(p, l.buffer[:size]); err != nil {
 		return nil, err
 	}
 	return l.view, l.view.Decode(l.buffer[:size])
+}
+
+func (l *Loader) read(p Piece, encoded []byte) error {
+	if p.Unpacked == 0 {
+		return p.Handle.CopyTo(encoded)
+	}
+	packed := block.Buffer(max(p.Handle.Size(), leastBuffer))[:p.Handle.Size()]
+	defer block.Recycle(packed)
+	if err := p.Handle.CopyTo(packed); err != nil {
+		return err
+	}
+	return block.Unpack(encoded, packed)
 }
 
 // Load returns the rows of all the pieces, in a block of the caller's own.

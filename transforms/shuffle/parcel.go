@@ -22,7 +22,12 @@ type Piece struct {
 	Rows   int32
 	Kind   Kind
 	Handle scratch.Handle
+	// Unpacked is the length of the rows' encoding, if the handle has that packed.
+	Unpacked uint32
 }
+
+// Bytes returns about the memory that the rows take.
+func (p Piece) Bytes() int { return cmp.Or(int(p.Unpacked), p.Handle.Size()) }
 
 // Parcel is the element that crosses a shuffle. Where handles hold their bytes, it has about a megabyte.
 type Parcel struct {
@@ -41,7 +46,7 @@ func (p Parcel) MarshalBinary() ([]byte, error) {
 	}
 	data := make([]byte, 0, size)
 	for _, piece := range p.Pieces {
-		for _, v := range [...]int64{piece.Place.Major, piece.Place.Minor, int64(piece.Bin), int64(piece.Rows), int64(piece.Kind)} {
+		for _, v := range [...]int64{piece.Place.Major, piece.Place.Minor, int64(piece.Bin), int64(piece.Rows), int64(piece.Kind), int64(piece.Unpacked)} {
 			data = binary.AppendVarint(data, v)
 		}
 		data = piece.Handle.AppendEncoded(data)
@@ -52,13 +57,13 @@ func (p Parcel) MarshalBinary() ([]byte, error) {
 // UnmarshalBinary implements encoding.BinaryUnmarshaler. The parcel keeps data.
 func (p *Parcel) UnmarshalBinary(data []byte) (err error) {
 	for in := bytes.NewBuffer(data); in.Len() > 0; {
-		var v [5]int64
+		var v [6]int64
 		for i := range v {
 			if v[i], err = binary.ReadVarint(in); err != nil {
 				return err
 			}
 		}
-		piece := Piece{Place: flow.Place{Major: v[0], Minor: v[1]}, Bin: int32(v[2]), Rows: int32(v[3]), Kind: Kind(v[4])}
+		piece := Piece{Place: flow.Place{Major: v[0], Minor: v[1]}, Bin: int32(v[2]), Rows: int32(v[3]), Kind: Kind(v[4]), Unpacked: uint32(v[5])}
 		if piece.Handle, err = scratch.DecodeHandle(in); err != nil {
 			return err
 		}
@@ -89,7 +94,7 @@ func (ps Pieces) Rows() (n int) {
 // Bytes returns about the memory that the rows take.
 func (ps Pieces) Bytes() (n int) {
 	for _, p := range ps {
-		n += p.Handle.Size()
+		n += p.Bytes()
 	}
 	return n
 }
@@ -107,7 +112,7 @@ func (ps Pieces) Chunks(budget, perRow int) []Pieces {
 	var chunks []Pieces
 	start, size := 0, 0
 	for i, p := range ps {
-		cost := p.Handle.Size() + perRow*int(p.Rows)
+		cost := p.Bytes() + perRow*int(p.Rows)
 		if i > start && size+cost > budget {
 			chunks, start, size = append(chunks, ps[start:i]), i, 0
 		}

@@ -22,7 +22,7 @@ type load struct {
 
 func loadsOf(parcel shuffle.Parcel, emit func(load)) {
 	for _, p := range parcel.Pieces {
-		emit(load{p.Place, int(p.Rows), p.Handle.Size()})
+		emit(load{p.Place, int(p.Rows), p.Bytes()})
 	}
 }
 
