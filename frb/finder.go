@@ -91,8 +91,8 @@ func (f *Finder) Survey(beam dmtime.Beam) (Survey, error) {
 		if err != nil {
 			return Survey{}, err
 		}
-		p.load(m, f.floor)
-		s.Max, s.Skipped.BadPixels = max(s.Max, p.scanned.Max), s.Skipped.BadPixels+p.scanned.Bad
+		p.load(m, f.floor, s.Max)
+		s.Max, s.Skipped.BadPixels = p.scanned.Max, s.Skipped.BadPixels+p.scanned.Bad
 		if len(p.scanned.Lit) == 0 {
 			continue
 		}

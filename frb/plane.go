@@ -36,10 +36,10 @@ func newPlane(t *Tree) *plane {
 
 func (p *plane) row(row int) []float32 { return p.pixels[row*p.Cols:][:p.Cols] }
 
-func (p *plane) load(m dmtime.Map, floor float32) {
+func (p *plane) load(m dmtime.Map, floor, known float32) {
 	p.scanned.Clear(p.pixels, p.Shape)
 	clear(p.cells)
-	m.Scan(floor, p.pixels, &p.scanned)
+	m.Scan(floor, known, p.pixels, &p.scanned)
 	across := cellsOf(p.Shape).Cols
 	for _, run := range p.scanned.Lit {
 		cell := &p.cells[int(run.Row)/cellRows*across+int(run.Col)/cellCols]

@@ -53,7 +53,7 @@ func (t *toy) see(chunk, beam int, maps dmtime.Packed) {
 		m, _ := maps.Map(tree) // from memory
 		var found dmtime.Scanned
 		pixels := t.pixels[:shape.Pixels()]
-		if m.Scan(snr, pixels, &found); found.Max > snr {
+		if m.Scan(snr, snr, pixels, &found); found.Max > snr {
 			i := slices.Index(pixels, found.Max)
 			best, snr = dmtime.Pixel{Tree: tree, Row: i / shape.Cols, Col: i % shape.Cols}, found.Max
 		}

@@ -88,7 +88,10 @@ func (f *filterbank) dedisperse(t *frb.Tree) [][]winner {
 
 func addDelayed(to, from []float32, delay float64) {
 	to = to[min(len(to), max(0, int(math.Round(delay)))):]
-	for i, v := range from[:len(to)] {
+	for from = from[:len(to)]; len(to) >= 4 && len(from) >= 4; to, from = to[4:], from[4:] {
+		to[0], to[1], to[2], to[3] = to[0]+from[0], to[1]+from[1], to[2]+from[2], to[3]+from[3]
+	}
+	for i, v := range from {
 		to[i] += v
 	}
 }

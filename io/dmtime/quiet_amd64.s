@@ -7,7 +7,9 @@
 	PADDQ X13, x \
 	POR   x, X0
 
+// The processor's own prefetching stops at the end of each page. A prefetch cannot fault.
 #define LINE(stream) \
+	PREFETCHT0 768(stream)(AX*1) \
 	WORDS(0(stream)(AX*1), X1) \
 	WORDS(16(stream)(AX*1), X2) \
 	WORDS(32(stream)(AX*1), X3) \

@@ -37,7 +37,7 @@ type Run struct {
 // Scanned is what a scan found.
 type Scanned struct {
 	Lit []Run   // in no promised order
-	Max float32 // of the finite pixels; -Inf if there are none
+	Max float32 // of the finite pixels, and of what was known
 	Bad int     // pixels that are NaN or infinite
 }
 
@@ -60,49 +60,60 @@ type scanner struct {
 }
 
 // Scan copies the finite pixels that reach a positive floor into dst, which has the map's shape and is all zero.
-// It reuses the memory of found.
-func (m Map) Scan(floor float32, dst []float32, found *Scanned) {
+// The maximum starts at known, which may be -Inf; the higher that is, the fewer pixels need a look. It reuses the
+// memory of found.
+func (m Map) Scan(floor, known float32, dst []float32, found *Scanned) {
 	*found = Scanned{Lit: found.Lit[:0], Max: float32(math.Inf(-1))}
 	s := scanner{m, found, floor, dst, newSieve(m.Width, 0), widened()}
+	s.raise(known)
 	for i, note := range m.Notes {
 		s.raise(note.Max)
 		for lit := note.Lit; lit != 0; lit &= lit - 1 {
-			s.row(i*NoteRows + bits.TrailingZeros32(lit))
+			s.runs((i*NoteRows+bits.TrailingZeros32(lit))*m.Cols, m.Cols)
 		}
 	}
 	if m.Notes != nil {
 		return
 	}
-	rowBytes, each := m.Cols*m.Width, m.Rows/streams
-	data := m.Data[:m.Rows*rowBytes]
-	for row := 0; row < each; row++ {
-		row += quietBytes(data[row*rowBytes:], each*rowBytes, (each-row)*rowBytes, s.sieve) / rowBytes
-		for i := 0; i < streams && row < each; i++ {
-			s.row(row + i*each)
+	// A step is the fewest pixels that are whole runs, and that the sieve can pass over.
+	step := m.Cols
+	if m.Cols%RunCols == 0 {
+		step = lineBytes / m.Width
+	}
+	data, each := m.Data[:m.Pixels()*m.Width], m.Pixels()/streams/step*step
+	for at := 0; at < each; at += step {
+		at += quietBytes(data[at*m.Width:], each*m.Width, (each-at)*m.Width, s.sieve) / (step * m.Width) * step
+		for i := 0; i < streams && at < each; i++ {
+			if first := at + i*each; !s.sieve.passes(data[first*m.Width:][:step*m.Width]) {
+				s.runs(first, step)
+			}
 		}
 	}
-	for row := streams * each; row < m.Rows; row++ {
-		s.row(row)
-	}
+	s.runs(streams*each, m.Pixels()-streams*each)
 }
 
 func (s *scanner) raise(v float32) {
 	if v > s.Max {
-		if s.Max = v; v >= 0 {
+		if v >= 0 && s.Max < s.floor {
 			s.sieve = newSieve(s.Width, min(s.floor, math.Nextafter32(v, s.floor)))
 		}
+		s.Max = v
 	}
 }
 
-func (s *scanner) row(row int) {
-	src := s.Data[row*s.Cols*s.Width:][:s.Cols*s.Width]
-	for col := 0; col < s.Cols; col += RunCols {
-		end := min(s.Cols, col+RunCols)
-		if run := src[col*s.Width : end*s.Width]; !s.sieve.passes(run) {
-			best := s.widen(run, s.dst[row*s.Cols+col:row*s.Cols+end])
+// runs looks at some pixels, which are whole runs.
+func (s *scanner) runs(first, pixels int) {
+	row, col := first/s.Cols, first%s.Cols
+	for at := first; at < first+pixels; {
+		end := at + min(RunCols, s.Cols-col)
+		if run := s.Data[at*s.Width : end*s.Width]; !s.sieve.passes(run) {
+			best := s.widen(run, s.dst[at:end])
 			if s.raise(best); best >= s.floor {
 				s.Lit = append(s.Lit, Run{int32(row), int32(col), best})
 			}
+		}
+		if at, col = end, col+RunCols; col >= s.Cols {
+			row, col = row+1, 0
 		}
 	}
 }

@@ -13,10 +13,11 @@ func TestScanAgreesWithALookAtEveryPixel(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	odd := []float64{math.NaN(), -math.NaN(), math.Inf(1), math.Inf(-1), 0, math.Copysign(0, -1), -100, 6, 5.998, 6.004, 60000, 1e-7}
 	for round := range 2000 {
-		l := Layout{Shapes: []Shape{{1 + r.IntN(70), 1 + r.IntN(70)}}, Width: Float16 << r.IntN(2)}
+		l := Layout{Shapes: []Shape{{1 + r.IntN(70), []int{1 + r.IntN(70), RunCols * (1 + r.IntN(4))}[r.IntN(2)]}}, Width: Float16 << r.IntN(2)}
 		beam, floor := Packed{l, make([]byte, l.Bytes())}, []float32{6, 5.999, 1}[r.IntN(3)]
 		mean, spread, oddShare := []float64{4, 0, -3}[r.IntN(3)], r.Float64(), []float64{0, 0.002, 0.3}[r.IntN(3)]
-		want, wantPixels := Scanned{Max: float32(math.Inf(-1))}, make([]float32, l.Pixels())
+		known := []float32{float32(math.Inf(-1)), -2, 4.5, 7}[r.IntN(4)]
+		want, wantPixels := Scanned{Max: known}, make([]float32, l.Pixels())
 		for i := range wantPixels {
 			at, drawn := Pixel{Row: i / l.Shapes[0].Cols, Col: i % l.Shapes[0].Cols}, mean+spread*r.NormFloat64()
 			if r.Float64() < oddShare {
@@ -36,7 +37,7 @@ func TestScanAgreesWithALookAtEveryPixel(t *testing.T) {
 
 		m, _ := beam.Map(0)
 		got, pixels := Scanned{}, make([]float32, l.Pixels())
-		m.Scan(floor, pixels, &got)
+		m.Scan(floor, known, pixels, &got)
 		slices.SortFunc(got.Lit, func(a, b Run) int { return int(cmp.Or(a.Row-b.Row, a.Col-b.Col)) })
 		if got.Max != want.Max || got.Bad != want.Bad || !slices.Equal(got.Lit, want.Lit) || !slices.Equal(pixels, wantPixels) {
 			t.Fatalf("round %d, %+v: Scan(%g) = %v, want %v", round, l, floor, got, want)
@@ -76,7 +77,7 @@ func Example() {
 
 	m, _ := beam.Map(0)
 	above, found := make([]float32, m.Pixels()), Scanned{}
-	m.Scan(6, above, &found)
+	m.Scan(6, 0, above, &found)
 	fmt.Println(above, found.Lit, found.Max)
 	// Output: [0 0 0 0 12 0] [{2 0 12}] 12
 }

@@ -63,7 +63,7 @@ func TestBeamsAreTheSameMappedOrRead(t *testing.T) {
 	err := ReadBeams(file, layout, 2, 5, func(beam dmtime.Beam) error {
 		m, _ := beam.Map(1)
 		_ = os.Truncate(path, 0)
-		m.Scan(6, make([]float32, m.Pixels()), new(dmtime.Scanned))
+		m.Scan(6, 0, make([]float32, m.Pixels()), new(dmtime.Scanned))
 		return nil
 	})
 	if err == nil {

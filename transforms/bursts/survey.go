@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/skybeam/skybeam/frb"
 	"github.com/skybeam/skybeam/io/dmtime"
@@ -121,13 +121,13 @@ func putSurveys(surveys []frb.Survey) (scratch.Handle, error) {
 	if err := gob.NewEncoder(&encoded).Encode(surveys); err != nil {
 		return scratch.Handle{}, err
 	}
-	return scratch.Put(snappy.Encode(nil, encoded.Bytes()))
+	return scratch.Put(s2.Encode(nil, encoded.Bytes()))
 }
 
 func getSurveys(h scratch.Handle) (surveys []frb.Survey, err error) {
 	data := make([]byte, h.Size())
 	if err = h.CopyTo(data); err == nil {
-		data, err = snappy.Decode(nil, data)
+		data, err = s2.Decode(nil, data)
 	}
 	if err == nil {
 		err = gob.NewDecoder(bytes.NewReader(data)).Decode(&surveys)

@@ -111,7 +111,7 @@ func scan(t *testing.T, b dmtime.Beam, tree int) (above []float32, found dmtime.
 		t.Fatal(err)
 	}
 	above = make([]float32, m.Pixels())
-	m.Scan(Floor, above, &found)
+	m.Scan(Floor, float32(math.Inf(-1)), above, &found)
 	slices.SortFunc(found.Lit, func(a, b dmtime.Run) int { return int(cmp.Or(a.Row-b.Row, a.Col-b.Col)) })
 	return above, found
 }
