@@ -3,6 +3,7 @@ package progenitor
 import (
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 )
 
 // hashTable does no probing: of the members that want a slot the last gets it, and the others go to a smaller table.
@@ -15,21 +16,24 @@ type hashTable struct {
 }
 
 func newHashTable(m Members, multiplier uint64) (t *hashTable, err error) {
-	t = &hashTable{Members: m, slots: emptySlots(1 << bits.Len(uint(3*len(m.IDs)))), multiplier: multiplier}
-	claimSlots(t.slots, t.IDs, t.multiplier)
-	var rest Members
-	var holders, left batch
-	for first := 0; first < len(t.IDs); first += batchRows {
-		ids := t.IDs[first:min(first+batchRows, len(t.IDs))]
+	t = &hashTable{Members: m, slots: emptySlots(1 << bits.Len(uint(2*len(m.IDs)))), multiplier: multiplier}
+	ousted := borrow(len(m.IDs) + 1)
+	defer recycle(ousted)
+	ousted = ousted[:claimSlots(t.slots, ousted, t.IDs, t.multiplier)]
+	var holders batch
+	rest := Members{make([]int64, len(ousted)), make([]int32, len(ousted))}
+	for k, i := range ousted {
+		rest.IDs[k], rest.Halos[k] = t.IDs[i], t.Halos[i]
+	}
+	for ids := range slices.Chunk(rest.IDs, batchRows) {
 		readSlots(&holders, t.slots, ids, t.multiplier)
-		for _, i := range left[:findOusted(&left, holders[:len(ids)], int32(first))] {
-			if t.IDs[holders[i]] == ids[i] {
-				return nil, RepeatedID(ids[i])
+		for k, id := range ids {
+			if t.IDs[holders[k]] == id {
+				return nil, RepeatedID(id)
 			}
-			rest.IDs, rest.Halos = append(rest.IDs, ids[i]), append(rest.Halos, t.Halos[first+int(i)])
 		}
 	}
-	if rest.IDs != nil {
+	if len(rest.IDs) > 0 {
 		t.rest, err = newHashTable(rest, rand.Uint64()|1)
 	}
 	return t, err
@@ -43,12 +47,22 @@ func (t *hashTable) release() {
 	}
 }
 
+// claimSlots lists the members that lose their slots, and returns how many those are. The first member needs no claim, and
+// looks like none when it loses.
+//
 //go:noinline
-func claimSlots(slots []int32, ids []int64, multiplier uint64) {
+func claimSlots(slots, ousted []int32, ids []int64, multiplier uint64) (n int) {
 	shift := bits.LeadingZeros64(uint64(len(slots)-1)) & 63
 	for i, id := range ids {
-		slots[uint64(id)*multiplier>>shift] = int32(i)
+		slot := &slots[uint64(id)*multiplier>>shift]
+		holder := *slot
+		*slot, ousted[n] = int32(i), holder
+		n += int(uint32(-holder) >> 31)
 	}
+	if slots[uint64(ids[0])*multiplier>>shift] != 0 {
+		ousted[n], n = 0, n+1
+	}
+	return n
 }
 
 //go:noinline
@@ -57,17 +71,6 @@ func readSlots(holders *batch, slots []int32, ids []int64, multiplier uint64) {
 	for i, id := range ids {
 		out[i] = slots[uint64(id)*multiplier>>shift]
 	}
-}
-
-// findOusted lists those of a batch of members, from the first on, whose slots another holds.
-//
-//go:noinline
-func findOusted(left *batch, holders []int32, first int32) (n uint) {
-	for i, holder := range holders {
-		left[n%batchRows] = int32(i)
-		n += uint(one(holder != first+int32(i)))
-	}
-	return n
 }
 
 func (t *hashTable) find(halos *batch, ids []int64) {

@@ -343,7 +343,10 @@ type finishImportFn struct {
 }
 
 func (fn *finishImportFn) ProcessElement(ctx context.Context, _ int, next func(*report) bool, _ func(int, report)) error {
-	all, _ := mergeReports(next)
+	all, _, err := mergeReports(next)
+	if err != nil {
+		return flow.Fail(err)
+	}
 	out := fn.Output
 	d := &out.Draft
 	d.Index = all.Index

@@ -14,6 +14,7 @@ import (
 
 	"github.com/skybeam/skybeam/io/block"
 	"github.com/skybeam/skybeam/io/pool"
+	"github.com/skybeam/skybeam/io/scratch"
 	"github.com/skybeam/skybeam/progenitor"
 	"github.com/skybeam/skybeam/transforms/flow"
 	"github.com/skybeam/skybeam/transforms/shuffle"
@@ -67,7 +68,11 @@ func (j *joiner) match(t *flow.Task[report], members *progenitor.Index) error {
 
 func sendCounts(t *flow.Task[report], counts *progenitor.Counts) error {
 	for pairs := range slices.Chunk(counts.Pairs(), 1<<18) {
-		if err := t.Emit(report{Pairs: block.AsBytes(pairs)}); err != nil {
+		handle, err := scratch.Put(block.AsBytes(pairs))
+		if err == nil {
+			err = t.Emit(report{Pairs: handle})
+		}
+		if err != nil {
 			return err
 		}
 	}

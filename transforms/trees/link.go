@@ -237,7 +237,10 @@ type finishLinkFn struct {
 }
 
 func (fn *finishLinkFn) ProcessElement(ctx context.Context, _ int, reports func(*report) bool, _ func(int, report)) error {
-	all, counts := mergeReports(reports)
+	all, counts, err := mergeReports(reports)
+	if err != nil {
+		return flow.Fail(err)
+	}
 	out, next := fn.Output, fn.Next
 	d := &out.Draft
 	note, err := finishing(ctx, 0, all.Tallies, func(t *flow.Task[struct{}]) error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skybeam/skybeam/io/block"
 	"github.com/skybeam/skybeam/io/order"
+	"github.com/skybeam/skybeam/io/scratch"
 	"github.com/skybeam/skybeam/progenitor"
 	"github.com/skybeam/skybeam/transforms/flow"
 )
@@ -27,9 +28,9 @@ type report struct {
 	Faults  []fault
 	Tallies []flow.Tally
 
-	Pairs      []byte // from progenitor.Counts; gob moves bytes far faster than numbers
-	Digest     uint64 // a sum of hashes
-	HalosNamed int    // one more than the greatest halo_id of any member
+	Pairs      scratch.Handle // from progenitor.Counts
+	Digest     uint64         // a sum of hashes
+	HalosNamed int            // one more than the greatest halo_id of any member
 }
 
 type haloPart struct {
@@ -54,19 +55,23 @@ func conclude[Fn any](s beam.Scope, last *Fn, reports beam.PCollection, tallies 
 }
 
 // mergeReports returns one report, with its files in order, and the counts apart.
-func mergeReports(next func(*report) bool) (all report, counts progenitor.Counts) {
+func mergeReports(next func(*report) bool) (all report, counts progenitor.Counts, _ error) {
 	for r := (report{}); next(&r); r = (report{}) {
 		all.Halos, all.Index, all.Members = append(all.Halos, r.Halos...), append(all.Index, r.Index...), append(all.Members, r.Members...)
 		all.Faults, all.Tallies = append(all.Faults, r.Faults...), append(all.Tallies, r.Tallies...)
 		all.Digest, all.HalosNamed = all.Digest+r.Digest, max(all.HalosNamed, r.HalosNamed)
-		counts.AddPairs(block.As[int64](r.Pairs))
+		pairs := make([]int64, r.Pairs.Size()/8)
+		if err := r.Pairs.CopyTo(block.AsBytes(pairs)); err != nil {
+			return all, counts, err
+		}
+		counts.AddPairs(pairs)
 	}
 	slices.SortFunc(all.Halos, func(a, b haloPart) int {
 		return cmp.Or(cmp.Compare(a.Snapshot, b.Snapshot), cmp.Compare(a.First, b.First))
 	})
 	slices.SortFunc(all.Index, func(a, b progenitor.Part) int { return cmp.Compare(a.First, b.First) })
 	slices.SortFunc(all.Members, func(a, b progenitor.MemberFile) int { return cmp.Compare(a.Number, b.Number) })
-	return all, counts
+	return all, counts, nil
 }
 
 // writeHalos sorts a table of halos, as progenitor.Manifest.HaloSchema has it, and writes a file for each
