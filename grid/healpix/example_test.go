@@ -10,6 +10,6 @@ import (
 func Example() {
 	pixel := healpix.Holding(healpix.Cell(310.5, -27.5), 13)
 	opposite := healpix.Holding(healpix.Cell(130.5, 27.5), 2)
-	fmt.Println(pixel.Index, pixel.Near(opposite, grid.Degree))
+	fmt.Println(pixel.Index, pixel.NearPoint(opposite.Centre(), grid.Degree))
 	// Output: 791515425 false
 }

@@ -73,7 +73,7 @@ func TestBoundsHoldEveryPoint(t *testing.T) {
 			t.Fatalf("%v does not hold its centre", own)
 		case grid.Angle(sky.Distance(&a, &centre)) > radius:
 			t.Fatalf("the cap of %v leaves out %v", own, a)
-		case !own.NearPoint(b, apart) || !own.Near(other, apart):
+		case !own.NearPoint(b, apart) || !own.nearPixel(other, apart):
 			t.Fatalf("%v holds %v, and is not within %v of %v in %v", own, a, apart, b, other)
 		case apart < Clearance(cellOf(a), order) && Holding(cellOf(b), order) != own:
 			t.Fatalf("%v is within the clearance of %v, and not in %v", b, a, own)
@@ -87,7 +87,7 @@ func TestFarPixelsAreNotNear(t *testing.T) {
 		p, touching := Pixel{order, i}, 0
 		for j := range int64(Faces << (2 * order)) {
 			q := Pixel{order, j}
-			if p.Near(q, grid.Arcsecond) {
+			if p.nearPixel(q, grid.Arcsecond) {
 				touching++
 			}
 			if i != j && p.NearPoint(q.Centre(), grid.Arcminute) {

@@ -44,9 +44,9 @@ func (p Pixel) nearPoint(point grid.Point, reach float64) bool {
 	return false
 }
 
-// Near reports whether any point of the pixel is within reach of any point of another. It may also say so of
+// nearPixel reports whether any point of the pixel is within reach of any point of another. It may also say so of
 // pixels that are farther apart by a quarter of the reach, or of the smaller one's width.
-func (p Pixel) Near(q Pixel, reach grid.Angle) bool {
+func (p Pixel) nearPixel(q Pixel, reach grid.Angle) bool {
 	return p.near(q, reach.Chord(), max(reach.Chord(), min(p.radius(), q.radius()))/16)
 }
 

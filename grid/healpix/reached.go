@@ -82,7 +82,7 @@ func (r *Reached) FromPoints(points []grid.Point) {
 // FromPixel marks the pixels in reach of any point of another.
 func (r *Reached) FromPixel(from Pixel) {
 	centre := from.Centre()
-	r.root.mark(&centre, r.reach.Chord()+from.radius(), func(p Pixel) bool { return p.Near(from, r.reach) })
+	r.root.mark(&centre, r.reach.Chord()+from.radius(), func(p Pixel) bool { return p.nearPixel(from, r.reach) })
 }
 
 // All reports whether every pixel is known to be reached.

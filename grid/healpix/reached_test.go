@@ -35,7 +35,7 @@ func TestReachedEqualsAskingEveryPixel(t *testing.T) {
 		reached.FromPoints(points)
 		reached.FromPixel(from)
 		want := slices.DeleteFunc(slices.Clone(pixels), func(p Pixel) bool {
-			return !p.Near(from, reach) && !slices.ContainsFunc(points[1:], func(at grid.Point) bool { return p.NearPoint(at, reach) })
+			return !p.nearPixel(from, reach) && !slices.ContainsFunc(points[1:], func(at grid.Point) bool { return p.NearPoint(at, reach) })
 		})
 		if got := reached.Pixels(); !slices.Equal(got, want) || reached.All() != (len(want) == len(pixels)) {
 			t.Fatalf("seed %d: reached %v (all: %v), want %v", seed, got, reached.All(), want)

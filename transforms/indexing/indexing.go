@@ -34,7 +34,7 @@ func Write(s beam.Scope, out tableio.Output, t *tableio.Table, o Options) error 
 	if out.Target.Kind != result.Directory {
 		return errors.New("a catalogue has several files, so its output must be a directory")
 	}
-	q, err := newQuery(t.Head, o)
+	q, err := draft(t.Head, o)
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.Path(), err)
 	}
@@ -44,7 +44,7 @@ func Write(s beam.Scope, out tableio.Output, t *tableio.Table, o Options) error 
 	scanned := tableio.Scan(s, tableio.Request{Table: t})
 	var plan, found, surveyed beam.PCollection
 	if q.Kind == catalog.Zones {
-		found, surveyed = beam.ParDo2(s, &countZonesFn{Query: q}, scanned.Splits, side(scanned.Census))
+		found, surveyed = beam.ParDo2(s, &countZonesFn{Draft: q}, scanned.Splits, side(scanned.Census))
 		plan = beam.ParDo(s, &planZonesFn{q}, scanned.Census, side(found))
 	} else {
 		found, surveyed = sorting.TakeSamples(s, scanned, q.sampled())

@@ -25,7 +25,7 @@ func keysOf(b *block.Block) []int64 { return block.Values[int64](&b.Columns[0]) 
 
 // keyer makes the keys of a spatial layout. It serves one goroutine.
 type keyer struct {
-	*Query
+	*plan
 	frame  [3][2]float64 // of tiles: the least and the greatest coordinate that the curve tells apart
 	reader astrometry.Reader
 	keys   []int64

@@ -35,8 +35,8 @@ func entrySchema(value block.Field) *block.Schema {
 }
 
 // lookupSchema adds to an entry of a HATS catalogue the columns by which LSDB finds its partition.
-func (q *Query) lookupSchema(entries *block.Schema) *block.Schema {
-	if q.Kind != catalog.HEALPix {
+func (p *plan) lookupSchema(entries *block.Schema) *block.Schema {
+	if p.Kind != catalog.HEALPix {
 		return entries
 	}
 	return entries.With(block.Field{Name: "Norder", Type: block.IntegerType(8, true)}, block.Field{Name: "Npix", Type: block.Int64Type})

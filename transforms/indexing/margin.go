@@ -69,7 +69,7 @@ func (a *atlas) number(place flow.Place) int {
 }
 
 // reach is the margin, and enough more that no rounding can keep a row out of it.
-func (q *Query) reach() grid.Angle { return grid.Angle(q.MarginArcsec) + 1e-6*grid.Arcsecond }
+func (p *plan) reach() grid.Angle { return grid.Angle(p.MarginArcsec) + 1e-6*grid.Arcsecond }
 
 // eachNear visits the pixels of the cover, within one, that are in reach of a point and do not hold its cell.
 func (a *atlas) eachNear(within healpix.Pixel, point *grid.Point, cell int64, reach grid.Angle, visit func(at int)) {

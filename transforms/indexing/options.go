@@ -86,89 +86,82 @@ func (o Options) Validate() error {
 // statistics of row groups need it.
 var inDegrees = []string{"_ra_deg", "_dec_deg"}
 
-// Query is the options, settled for one table. It is exported so that it is encoded with the plan that embeds it.
-type Query struct {
-	catalog.Layout
-	Source  []string // the input's columns that give the position
-	Dropped []string
-	Rows    int
-}
-
-func newQuery(head *block.Schema, o Options) (q Query, err error) {
-	q = Query{Layout: catalog.Layout{Kind: o.Kind(), Box: o.Box}, Rows: cmp.Or(o.Rows, defaultRows)}
-	if isOnSky(q.Kind) && !o.NoMargin {
-		q.MarginArcsec = cmp.Or(o.Margin, DefaultMargin).Arcseconds()
+// draft returns as much of a plan as the options and the table's first file settle.
+func draft(head *block.Schema, o Options) (p plan, err error) {
+	p = plan{Layout: catalog.Layout{Kind: o.Kind(), Box: o.Box}, Rows: cmp.Or(o.Rows, defaultRows)}
+	if isOnSky(p.Kind) && !o.NoMargin {
+		p.MarginArcsec = cmp.Or(o.Margin, DefaultMargin).Arcseconds()
 	}
-	if q.Kind == catalog.Zones {
-		q.ZoneArcsec = cmp.Or(o.Zone, defaultZone).Arcseconds()
+	if p.Kind == catalog.Zones {
+		p.ZoneArcsec = cmp.Or(o.Zone, defaultZone).Arcseconds()
 	}
-	if err := q.findPosition(head, o); err != nil {
-		return q, err
+	if err := p.findPosition(head, o); err != nil {
+		return p, err
 	}
 	keys := o.Lookups
-	if q.Kind == catalog.Sorted {
+	if p.Kind == catalog.Sorted {
 		keys = slices.Concat(o.By, keys)
 	}
 	exact, err := order.By(keys...).Resolve(head)
 	if err != nil {
-		return q, err
+		return p, err
 	}
-	if q.Kind == catalog.Sorted {
-		q.Column, exact = exact[0].Column, exact[1:]
+	if p.Kind == catalog.Sorted {
+		p.Column, exact = exact[0].Column, exact[1:]
 	}
 	// What another catalogue's layout left in the table would be stale in this one.
 	stale := []string{hats.CellColumn}
 	if head.Index("Norder") >= 0 && head.Index("Npix") >= 0 {
 		stale = append(stale, hats.PathColumns...)
 	}
-	q.Dropped = slices.DeleteFunc(stale, func(name string) bool { return name == q.Column || slices.Contains(q.Source, name) })
+	p.Dropped = slices.DeleteFunc(stale, func(name string) bool { return name == p.Column || slices.Contains(p.Source, name) })
 	for _, name := range exact.Columns() {
-		if slices.Contains(q.Dropped, name) || slices.Contains([]string{catalog.PartitionColumn, catalog.GroupColumn, "Norder", "Npix"}, name) {
-			return q, fmt.Errorf("column %q can have no look-up, because the layout uses that name", name)
+		if slices.Contains(p.Dropped, name) || slices.Contains([]string{catalog.PartitionColumn, catalog.GroupColumn, "Norder", "Npix"}, name) {
+			return p, fmt.Errorf("column %q can have no look-up, because the layout uses that name", name)
 		}
-		q.Lookups = append(q.Lookups, catalog.Lookup{Column: name})
+		p.Lookups = append(p.Lookups, catalog.Lookup{Column: name})
 	}
-	return q, nil
+	return p, nil
 }
 
-func (q *Query) findPosition(head *block.Schema, o Options) (err error) {
-	switch q.Source = o.Position; {
-	case q.Kind == catalog.Tiles:
-		q.Source, q.Cartesian = o.By, true
-	case len(q.Source) > 0:
-	case isOnSky(q.Kind):
-		if q.Source, err = astrometry.FindSky(head); err != nil {
+func (p *plan) findPosition(head *block.Schema, o Options) (err error) {
+	switch p.Source = o.Position; {
+	case p.Kind == catalog.Tiles:
+		p.Source, p.Cartesian = o.By, true
+	case len(p.Source) > 0:
+	case isOnSky(p.Kind):
+		if p.Source, err = astrometry.FindSky(head); err != nil {
 			return fmt.Errorf("%w; name them with --coords, or choose another layout with --by", err)
 		}
 	default: // a position is not needed, and only helps searches
-		if q.Source, err = astrometry.FindSky(head); err != nil {
-			q.Source, err = astrometry.FindCartesian(head)
-			q.Cartesian = err == nil
+		if p.Source, err = astrometry.FindSky(head); err != nil {
+			p.Source, err = astrometry.FindCartesian(head)
+			p.Cartesian = err == nil
 		}
-		q.Source, _ = astrometry.CheckPosition(head, q.Source)
+		p.Source, _ = astrometry.CheckPosition(head, p.Source)
 	}
-	q.Source, err = astrometry.CheckPosition(head, q.Source)
+	p.Source, err = astrometry.CheckPosition(head, p.Source)
 	return err
 }
 
 // settle returns the columns to store, given the table's final types.
-func (q *Query) settle(table *block.Schema) *block.Schema {
-	q.Position, q.Added = q.Source, nil
+func (p *plan) settle(table *block.Schema) *block.Schema {
+	p.Position, p.Added = p.Source, nil
 	var before, after []block.Field
-	if q.Kind == catalog.HEALPix {
+	if p.Kind == catalog.HEALPix {
 		before = []block.Field{{Name: hats.CellColumn, Repetition: block.Optional, Type: block.Int64Type}}
 	}
-	if isOnSky(q.Kind) && !q.hasPlainPosition(table) {
-		q.Position = inDegrees
+	if isOnSky(p.Kind) && !p.hasPlainPosition(table) {
+		p.Position = inDegrees
 		for _, name := range inDegrees {
 			after = append(after, block.Field{Name: name, Type: block.Float64Type, Unit: "deg"})
 		}
 	}
 	for _, f := range slices.Concat(before, after) {
-		q.Added = append(q.Added, f.Name)
+		p.Added = append(p.Added, f.Name)
 	}
 	kept := slices.DeleteFunc(slices.Clone(table.Fields), func(f block.Field) bool {
-		return slices.Contains(q.Dropped, f.Name) || slices.Contains(q.Added, f.Name)
+		return slices.Contains(p.Dropped, f.Name) || slices.Contains(p.Added, f.Name)
 	})
 	stored := &block.Schema{Fields: slices.Concat(before, kept, after), Meta: map[string]string{}}
 	for key, value := range table.Meta {
@@ -182,15 +175,15 @@ func (q *Query) settle(table *block.Schema) *block.Schema {
 // staleMeta describes the input's own columns, order and making.
 var staleMeta = []string{"ARROW:schema", "pandas", "org.apache.spark.sql.parquet.row.metadata", result.ManifestKey}
 
-func (q *Query) hasPlainPosition(s *block.Schema) bool {
-	return !slices.ContainsFunc(q.Position, func(name string) bool {
-		return !astrometry.IsPlain(s.Fields[s.Index(name)], q.Cartesian)
+func (p *plan) hasPlainPosition(s *block.Schema) bool {
+	return !slices.ContainsFunc(p.Position, func(name string) bool {
+		return !astrometry.IsPlain(s.Fields[s.Index(name)], p.Cartesian)
 	})
 }
 
-func (q *Query) space() grid.Space {
-	if q.Cartesian {
-		return grid.Space{Dims: len(q.Source)}
+func (p *plan) space() grid.Space {
+	if p.Cartesian {
+		return grid.Space{Dims: len(p.Source)}
 	}
 	return grid.Space{}
 }

@@ -19,8 +19,14 @@ import (
 
 // plan is the element that says how rows are sorted, and within what limits they are cut into partitions.
 type plan struct {
-	sorting.Plan
-	Query
+	sorting.Plan `json:"-"` // a step that has a draft is encoded as JSON
+
+	catalog.Layout
+	Source  []string // the input's columns that give the position
+	Dropped []string
+	Rows    int // the most in a partition
+
+	// A draft lacks these, and the sorting.
 	Stored *block.Schema
 	Bytes  int           // the most in a partition, as blocks count them
 	Frame  [3][2]float64 // as a keyer has it
@@ -33,8 +39,9 @@ type plan struct {
 // leastBin keeps small partitions from each being a bin, whose pieces would not be worth their handles.
 const leastBin = 1 << 16
 
-func newPlan(q Query, table *tableio.Facts) *plan {
-	p := &plan{Query: q, Bytes: pool.Current().Share() / 4}
+func newPlan(draft plan, table *tableio.Facts) *plan {
+	p := &draft
+	p.Bytes = pool.Current().Share() / 4
 	p.Table, p.Stored = *table, p.settle(table.Schema)
 	switch p.Schema = p.Stored; p.Kind {
 	case catalog.Sorted:
@@ -67,10 +74,10 @@ func (p *plan) finish(starts []int64, unlocated int64) plan {
 }
 
 // planFn plans every layout but zones, from a sample.
-type planFn struct{ Query Query }
+type planFn struct{ Draft plan }
 
 func (fn *planFn) ProcessElement(c tableio.Census, samples func(*sorting.Sample) bool) (plan, error) {
-	p := newPlan(fn.Query, &c.Tables[0])
+	p := newPlan(fn.Draft, &c.Tables[0])
 	sample, err := sorting.Join(&p.Table, p.sampled(), samples)
 	if err != nil {
 		return plan{}, flow.Fail(err)
@@ -84,7 +91,7 @@ func (fn *planFn) ProcessElement(c tableio.Census, samples func(*sorting.Sample)
 		p.Plan, p.Located = sorting.NewPlan(p.Table, p.Schema, p.Keys, ranges), ranges.Count()
 		return *p, nil
 	}
-	k := keyer{Query: &p.Query}
+	k := keyer{plan: p}
 	if _, coordinates, err := k.of(sample.Rows); err == nil && p.Kind == catalog.Tiles {
 		p.Frame = frameOf(coordinates)
 	}
@@ -104,11 +111,11 @@ func (fn *planFn) ProcessElement(c tableio.Census, samples func(*sorting.Sample)
 	return p.finish(starts[1:], int64(len(keys)-located)*stride), nil
 }
 
-func (q *Query) sampled() []string {
-	if q.Kind == catalog.Sorted {
-		return []string{q.Column}
+func (p *plan) sampled() []string {
+	if p.Kind == catalog.Sorted {
+		return []string{p.Column}
 	}
-	return q.Source
+	return p.Source
 }
 
 // frameOf leaves out the outermost thousandth, so that a stray row cannot crowd the rest into one corner.
@@ -131,13 +138,13 @@ type curve struct {
 	pile  int // the shift of a cell that is kept whole if it has too many rows at one position
 }
 
-func (q *Query) curve() curve {
-	if q.Kind == catalog.Tiles {
+func (p *plan) curve() curve {
+	if p.Kind == catalog.Tiles {
 		return curve{roots: 1, top: tileBits, step: 1}
 	}
 	// A pixel much narrower than the margin would be copied to many neighbours, and so would a pile near their edges.
 	c := curve{roots: healpix.Faces, top: 2 * healpix.MaxOrder, step: 2}
-	for width := 0.4 * grid.Milliarcsecond; width < grid.Angle(q.MarginArcsec)/2; width *= 2 {
+	for width := 0.4 * grid.Milliarcsecond; width < grid.Angle(p.MarginArcsec)/2; width *= 2 {
 		c.least += 2
 	}
 	c.pile = min(c.top, c.least+12)
@@ -163,7 +170,7 @@ type zoneCounts struct{ Rows map[int64]int64 }
 
 // countZonesFn counts exactly, since partitions of zones are to have equal numbers of rows.
 type countZonesFn struct {
-	Query  Query
+	Draft  plan
 	bundle flow.Bundle[zoneCounts]
 }
 
@@ -174,11 +181,11 @@ func (fn *countZonesFn) StartBundle(tableio.Census, func(zoneCounts), func(flow.
 func (fn *countZonesFn) ProcessElement(ctx context.Context, split tableio.Split, c tableio.Census, emit func(zoneCounts), _ func(flow.Tally)) error {
 	fn.bundle.Total = c.Tables[0].Rows
 	return fn.bundle.Add(ctx, emit, split.Held(), func(t *flow.Task[zoneCounts]) error {
-		position, err := c.Tables[0].Schema.Select(fn.Query.Source)
+		position, err := c.Tables[0].Schema.Select(fn.Draft.Source)
 		if err != nil {
 			return err
 		}
-		k, rows := keyer{Query: &fn.Query}, make([]int64, zoneOf(90, grid.Angle(fn.Query.ZoneArcsec))+2)
+		k, rows := keyer{plan: &fn.Draft}, make([]int64, zoneOf(90, grid.Angle(fn.Draft.ZoneArcsec))+2)
 		err = split.Read(t, position, 1<<20, func(b *block.Block) error {
 			keys, _, err := k.of(b)
 			for _, key := range keys {
@@ -204,7 +211,7 @@ func (fn *countZonesFn) FinishBundle(ctx context.Context, _ tableio.Census, emit
 	return fn.bundle.Finish(ctx, emit, emitTally)
 }
 
-type planZonesFn struct{ Query Query }
+type planZonesFn struct{ Draft plan }
 
 func (fn *planZonesFn) ProcessElement(c tableio.Census, next func(*zoneCounts) bool) plan {
 	rows := map[int64]int64{}
@@ -219,7 +226,7 @@ func (fn *planZonesFn) ProcessElement(c tableio.Census, next func(*zoneCounts) b
 	for i, zone := range zones {
 		before = append(before, before[i]+rows[zone])
 	}
-	p := newPlan(fn.Query, &c.Tables[0])
+	p := newPlan(fn.Draft, &c.Tables[0])
 	var starts []int64
 	for _, at := range evenCuts(before, p.binRows(0)) {
 		starts = append(starts, zones[at]<<raBits)

@@ -25,7 +25,7 @@ func (fn *dealFn) StartBundle(plan, func(int, shuffle.Parcel), func(flow.Tally))
 func (fn *dealFn) ProcessElement(ctx context.Context, split tableio.Split, p plan, emit func(int, shuffle.Parcel), _ func(flow.Tally)) error {
 	fn.bundle.Total = p.Table.Rows
 	return fn.bundle.Add(ctx, shuffle.To(emit), split.Held(), func(t *flow.Task[shuffle.Parcel]) error {
-		k := &keyer{Query: &p.Query, frame: p.Frame}
+		k := &keyer{plan: &p, frame: p.Frame}
 		return p.Deal(t, split, func(b *block.Block) (*block.Block, error) { return p.prepare(k, b) })
 	})
 }
