@@ -73,7 +73,7 @@ func (j Search) prepare(ctx context.Context) (*search.Search, []string, error) {
 	}
 	// A search for the nearest comes back to its chunks.
 	if len(q.Regions) > 1 && slices.ContainsFunc(q.Regions, func(r region.Region) bool { return r.Shape() == region.Point }) {
-		o.Memory = int64(pool.Current().Share())
+		o.Memory = int64(pool.Current().Share() / 3)
 	}
 	t, err := search.Open(ctx, j.Input, o)
 	if err != nil {

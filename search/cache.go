@@ -22,6 +22,7 @@ type entry struct {
 	sites   *sites
 	columns map[int][]block.Column // by the number of a field
 	rows    int                    // in those
+	heavy   []int                  // fields that were last found not to fit together
 
 	bytes int64 // under the cache's lock
 }

@@ -1,7 +1,9 @@
 package search
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"sync/atomic"
@@ -10,16 +12,15 @@ import (
 	"github.com/skybeam/skybeam/io/block"
 	"github.com/skybeam/skybeam/io/hats"
 	"github.com/skybeam/skybeam/io/parquet"
-	"github.com/skybeam/skybeam/io/pool"
 	"github.com/skybeam/skybeam/io/source"
 	"github.com/skybeam/skybeam/io/storage"
 	"github.com/skybeam/skybeam/io/table"
 )
 
-// A row group that is larger than this is several chunks.
 const (
-	chunkRows  = 1 << 17
-	chunkBytes = 6 << 20
+	chunkRows  = 1 << 17 // a row group with more is several chunks
+	smallChunk = 5 << 20 // bytes, which hold any row group of an index
+	pieceBytes = 1 << 20 // of rows on their way through
 )
 
 // file is a partition that has been divided into chunks. It keeps no file open.
@@ -72,7 +73,7 @@ func (t *Table) openFile(ctx context.Context, number int, read *atomic.Int64) (f
 			return err
 		})
 	default:
-		err = t.input.Cut(ctx, []table.File{listed}, chunkBytes/2, func(s table.Split) error {
+		err = t.input.Cut(ctx, []table.File{listed}, int64(min(t.chunkBytes, smallChunk)/2), func(s table.Split) error {
 			for i := range s {
 				f.chunks = append(f.chunks, chunk{len(f.chunks), s[i].FirstRow, s[i].Range.Rows, &s[i]})
 				extents = append(extents, extent{everywhere, healpix.Sky})
@@ -105,8 +106,6 @@ func (t *Table) divide(f *file) (extents []extent, _ error) {
 	if _, ok := t.isByPixel(f.number); ok {
 		cells = f.footer.Zones(hats.CellColumn)
 	}
-	// Each chunk of a row group decodes a page and the dictionary of every column anew, so a wide one has few.
-	most := max(chunkBytes, int64(pool.Current().Share()/4))
 	for group := range len(starts) - 1 {
 		e := t.tree.leaves[f.number]
 		var least, greatest [3]float64
@@ -122,7 +121,7 @@ func (t *Table) divide(f *file) (extents []extent, _ error) {
 			}
 		}
 		rows := starts[group+1] - starts[group]
-		parts := min(rows, max((rows-1)/chunkRows, f.footer.Bytes(group)/most)+1)
+		parts := min(rows, max((rows-1)/chunkRows, f.footer.Bytes(group)/int64(t.chunkBytes))+1)
 		for part := range parts {
 			first, end := rows*part/parts, rows*(part+1)/parts
 			f.chunks, extents = append(f.chunks, chunk{group: group, first: starts[group] + first, rows: end - first}), append(extents, e)
@@ -154,12 +153,19 @@ func (f *file) with(ctx context.Context, read *atomic.Int64, use func(source.Fil
 	return nil
 }
 
-// read returns some fields of a chunk in a block of the caller's own.
-func (t *Table) read(ctx context.Context, f *file, c *chunk, want *block.Schema, read *atomic.Int64) (b *block.Block, err error) {
+// errHeavy is the error of a chunk that outgrows what was expected of it: its rows are larger than its row group's mean, or
+// a dictionary hid their size.
+var errHeavy = errors.New("the chunk does not fit")
+
+// read returns some fields of a chunk in a block of the caller's own, or errHeavy if they take more than so many bytes.
+func (v *visit) read(want *block.Schema, most int) (b *block.Block, err error) {
+	f, c := v.file, v.chunk
 	if f.footer == nil {
 		b = block.New(want)
-		read.Add(c.section.Range.Bytes)
-		return b, t.input.Read(ctx, table.Split{*c.section}, want, chunkBytes, func(some *block.Block) error {
+		return b, v.stream(want, 0, c.rows, func(_ int32, some *block.Block) error {
+			if b.Size()+some.Size() > most {
+				return errHeavy
+			}
 			b.Append(some)
 			return nil
 		})
@@ -168,7 +174,36 @@ func (t *Table) read(ctx context.Context, f *file, c *chunk, want *block.Schema,
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.info.Path, err)
 	}
-	b = block.New(stored)
-	err = f.with(ctx, read, func(opened source.File) error { return f.footer.ReadRows(opened, c.first, c.rows, b) })
-	return b.Conform(want), err
+	b, fits := block.New(stored), false
+	if err = f.with(v.ctx, &v.bytes, func(opened source.File) (err error) {
+		fits, err = f.footer.ReadRows(opened, c.first, c.rows, b, most)
+		return err
+	}); err != nil || !fits {
+		b.Release()
+		return nil, cmp.Or(err, errHeavy)
+	}
+	return b.Conform(want), nil
+}
+
+// stream yields some fields of the chunk's rows from lo to hi, and perhaps of others, in read-only blocks. It also gives
+// the number of each block's first row.
+func (v *visit) stream(want *block.Schema, lo, hi int64, yield func(first int32, b *block.Block) error) (err error) {
+	var own error // which the readers are not to reword
+	each := func(b *block.Block) error {
+		if own = cmp.Or(v.ctx.Err(), yield(int32(lo), b)); own != nil {
+			return context.Canceled
+		}
+		lo += int64(b.Rows)
+		return nil
+	}
+	if f, c := v.file, v.chunk; f.footer == nil {
+		lo = 0
+		v.bytes.Add(c.section.Range.Bytes)
+		err = v.table.input.Read(v.ctx, table.Split{*c.section}, want, pieceBytes, each)
+	} else {
+		err = f.with(v.ctx, &v.bytes, func(opened source.File) error {
+			return f.footer.Stream(opened, c.first+lo, hi-lo, want, pieceBytes, each)
+		})
+	}
+	return cmp.Or(own, err)
 }

@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/skybeam/skybeam/grid/astrometry"
@@ -12,17 +13,29 @@ import (
 // meeting returns all the rows that meet the condition.
 func (v *visit) meeting() ([]int32, error) {
 	want := v.tested
+	if len(want.numbers) == 0 && v.file.footer != nil {
+		return v.keep(&block.Block{Schema: new(block.Schema), Rows: int(v.chunk.rows)})
+	}
 	if len(want.numbers) == 0 { // only a column can tell how many rows a chunk of text has
 		if want = v.position; len(v.Regions) == 0 {
 			want = v.output
 		}
 	}
-	b, err := v.whole(want)
-	if err != nil {
-		return nil, err
+	var all []int32
+	test := func(first int32, b *block.Block) error {
+		kept, err := v.keep(b)
+		for _, row := range kept {
+			all = append(all, first+row)
+		}
+		return v.blame(err, func(row int) int32 { return first + int32(row) })
 	}
-	kept, err := v.keep(b)
-	return kept, v.blame(err, nil)
+	b, err := v.whole(want)
+	if err == nil {
+		err = test(0, b)
+	} else if errors.Is(err, errHeavy) {
+		err = v.stream(want.Schema, 0, v.chunk.rows, test)
+	}
+	return all, err
 }
 
 // keep returns the rows of a block that meet the condition.
@@ -48,39 +61,86 @@ func (v *visit) keep(b *block.Block) (kept []int32, err error) {
 func (v *visit) give(test bool) error {
 	rows, regions := v.rows, v.regions
 	if v.rows, v.regions = rows[:0], regions[:0]; test && v.Where != "" && len(rows) > 0 {
-		b, err := v.whole(v.tested)
-		if err != nil {
+		n := 0
+		if err := v.pieces(v.tested, rows, regions, func(from *block.Block, picks []int32, lo int) error {
+			b := from.Take(picks)
+			kept, err := v.keep(b)
+			b.Release()
+			for _, at := range kept {
+				rows[n], regions[n], n = rows[lo+int(at)], regions[lo+int(at)], n+1
+			}
+			return v.blame(err, func(row int) int32 { return rows[lo+row] })
+		}); err != nil {
 			return err
 		}
-		b = b.Take(rows)
-		kept, err := v.keep(b)
-		if b.Release(); err != nil {
-			return v.blame(err, rows)
-		}
-		for i, at := range kept {
-			rows[i], regions[i] = rows[at], regions[at]
-		}
-		rows, regions = rows[:len(kept)], regions[:len(kept)]
+		rows, regions = rows[:n], regions[:n]
 	}
 	if len(rows) == 0 {
 		return v.ctx.Err()
 	}
-	if v.out == nil || len(v.Regions) <= 1 {
-		v.out = block.New(v.Schema)
+	return v.pieces(v.output, rows, regions, func(from *block.Block, picks []int32, lo int) error {
+		if v.out == nil || len(v.Regions) <= 1 {
+			v.out = block.New(v.Schema)
+		}
+		v.out.Reset()
+		for i := range from.Columns {
+			v.out.Columns[i].AppendTake(&from.Columns[i], picks)
+		}
+		v.out.Rows = len(picks)
+		if len(regions) > 0 {
+			if err := v.annotate(v.out.Columns[len(from.Columns):], rows[lo:][:len(picks)], regions[lo:][:len(picks)]); err != nil {
+				return err
+			}
+		}
+		if err := cmp.Or(v.turn(), v.ctx.Err()); err != nil {
+			return err
+		}
+		return v.emit(v.out)
+	})
+}
+
+// pieces yields some fields of the rows, about pieceBytes at a time: as the picks of a block that are the rows from lo on.
+// If the chunk is heavy, it first sorts the rows and any regions together.
+func (v *visit) pieces(want fields, rows, regions []int32, yield func(from *block.Block, picks []int32, lo int) error) error {
+	done := 0
+	divide := func(from *block.Block, picks []int32) error {
+		for n := len(picks); len(picks) > 0; n = min(2*n, len(picks)) {
+			for n > 1 && from.TakenSize(picks[:n]) > pieceBytes {
+				n /= 2
+			}
+			if err := yield(from, picks[:n], done); err != nil {
+				return err
+			}
+			picks, done = picks[n:], done+n
+		}
+		return nil
 	}
-	v.out.Reset()
-	all, err := v.whole(v.output)
-	if err != nil {
+	if all, err := v.whole(want); err == nil {
+		return divide(all, rows)
+	} else if !errors.Is(err, errHeavy) {
 		return err
 	}
-	for i := range all.Columns {
-		v.out.Columns[i].AppendTake(&all.Columns[i], rows)
+	sortTogether(rows, regions)
+	var picks []int32
+	return v.stream(want.Schema, int64(rows[0]), int64(rows[len(rows)-1])+1, func(first int32, b *block.Block) error {
+		picks = picks[:0]
+		for i := done; i < len(rows) && rows[i] < first+int32(b.Rows); i++ {
+			picks = append(picks, rows[i]-first)
+		}
+		return divide(b, picks)
+	})
+}
+
+// sortTogether leaves alone rows that have no regions, since those are in order.
+func sortTogether(rows, regions []int32) {
+	pairs := make([]int64, len(regions))
+	for i := range pairs {
+		pairs[i] = int64(rows[i])<<32 | int64(regions[i])
 	}
-	v.out.Rows = len(rows)
-	if err := cmp.Or(v.annotate(v.out.Columns[len(all.Columns):], rows, regions), v.turn(), v.ctx.Err()); err != nil {
-		return err
+	slices.Sort(pairs)
+	for i, pair := range pairs {
+		rows[i], regions[i] = int32(pair>>32), int32(pair)
 	}
-	return v.emit(v.out)
 }
 
 // annotate fills the columns that the query asks for beside the table's.

@@ -57,7 +57,7 @@ type run struct {
 // a region the table. Those of several regions are sorted within a worker's share of memory, and beyond that through
 // scratch.Put. An error from yield ends the search, and is returned.
 func (s *Search) Run(ctx context.Context, yield func(*block.Block) error) (report Report, err error) {
-	r := &run{Search: s, ctx: ctx, emit: yield, files: map[int]*FileReport{}}
+	r := &run{Search: s, ctx: ctx, emit: yield, files: map[int]*FileReport{}, tasks: tasks{helpers: s.table.helpers}}
 	if t := s.table; t.indexed != nil && len(s.needs) > 0 {
 		if r.selection, err = t.indexed.Select(ctx, s.needs); err != nil {
 			return report, err
@@ -66,7 +66,7 @@ func (s *Search) Run(ctx context.Context, yield func(*block.Block) error) (repor
 	var sorter *order.Sorter
 	if len(s.Regions) > 1 {
 		tag := s.Schema.Fields[len(s.Schema.Fields)-1-min(1, len(s.Names))].Name
-		sorter = order.NewSorter(s.Schema, order.By(tag), pool.Current().Share()/3, 8*len(s.Regions))
+		sorter = order.NewSorter(s.Schema, order.By(tag), pool.Current().Share()/4, 8*len(s.Regions))
 		r.emit = sorter.Add
 	}
 	err = r.search()

@@ -13,6 +13,7 @@ import (
 	"github.com/skybeam/skybeam/io/block"
 	"github.com/skybeam/skybeam/io/catalog"
 	"github.com/skybeam/skybeam/io/hats"
+	"github.com/skybeam/skybeam/io/pool"
 	"github.com/skybeam/skybeam/io/snapshot"
 	"github.com/skybeam/skybeam/io/source"
 	"github.com/skybeam/skybeam/io/storage"
@@ -56,6 +57,8 @@ type Table struct {
 	partitions []partition
 	tree       hierarchy // of the partitions
 	cache      *cache
+	chunkBytes int           // that a chunk is expected to take at most
+	helpers    chan struct{} // a place for each goroutine that its searches may start between them
 }
 
 // partition is one file.
@@ -80,6 +83,7 @@ func Open(ctx context.Context, path string, o Options) (t *Table, err error) {
 	if err != nil {
 		return nil, err
 	}
+	t.divideMemory(pool.Current())
 	t.schema = &block.Schema{Fields: slices.Clone(t.typed.Fields)}
 	for i, f := range t.schema.Fields {
 		if o.KeepSpelling && f.Fits != 0 {
@@ -95,6 +99,16 @@ func Open(ctx context.Context, path string, o Options) (t *Table, err error) {
 	}
 	t.tree = newHierarchy(extents)
 	return t, nil
+}
+
+// divideMemory makes chunks as large as it can, since each one of a row group decodes a page and the dictionary of every
+// column anew. A chunk may prove half as large again, and its buffers twice that.
+func (t *Table) divideMemory(l pool.Limits) {
+	const ample = 64 << 20 // for one more helper, who keeps a core busy while another waits for its turn
+	t.helpers = make(chan struct{}, l.Workers()+min(1, l.Share()/ample))
+	if t.chunkBytes = l.Share() * l.Workers() / (l.Workers() + 2) / 3; t.indexed != nil {
+		t.chunkBytes = min(t.chunkBytes, smallChunk)
+	}
 }
 
 func (t *Table) list(ctx context.Context) error {
@@ -200,6 +214,9 @@ func (t *Table) extentOf(partition int) extent {
 
 // Path returns the path that the table was opened by.
 func (t *Table) Path() string { return t.path }
+
+// SearchBytes returns about the memory that one more search at a time needs, beside its answer.
+func (t *Table) SearchBytes() int { return 3 * t.chunkBytes }
 
 // Files returns the paths of the table's files.
 func (t *Table) Files() (paths []string) {

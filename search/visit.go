@@ -3,6 +3,7 @@ package search
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -40,14 +41,14 @@ func (v *visit) close() {
 	visits.Put(v)
 }
 
-// whole returns some fields of all the chunk's rows, read-only.
+// whole returns some fields of all the chunk's rows, read-only, or errHeavy.
 func (v *visit) whole(want fields) (*block.Block, error) {
 	v.entry.Lock()
 	defer v.entry.Unlock()
 	return v.load(want)
 }
 
-// load is whole for a caller that holds the entry's lock.
+// load is whole for a caller that holds the entry's lock. The position is never too heavy.
 func (v *visit) load(want fields) (*block.Block, error) {
 	e, missing := v.entry, fields{Schema: new(block.Schema)}
 	for i, number := range want.numbers {
@@ -56,7 +57,19 @@ func (v *visit) load(want fields) (*block.Block, error) {
 		}
 	}
 	if len(missing.numbers) > 0 {
-		b, err := v.table.read(v.ctx, v.file, v.chunk, missing.Schema, &v.bytes)
+		most := math.MaxInt
+		if want.Schema != v.position.Schema {
+			if most = v.table.chunkBytes * 3 / 2; e.heavy != nil && slices.Equal(e.heavy, missing.numbers) {
+				return nil, errHeavy
+			}
+			for _, columns := range e.columns {
+				most -= (&block.Block{Columns: columns}).Size()
+			}
+		}
+		b, err := v.read(missing.Schema, most)
+		if errors.Is(err, errHeavy) {
+			e.heavy = missing.numbers
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -96,7 +109,7 @@ func (v *visit) sites(probes []probe) (*sites, error) {
 	}
 	s := new(sites)
 	if s.points, s.coordinates, err = new(astrometry.Reader).Points(b, space, v.table.position); err != nil {
-		return nil, v.blame(err, nil)
+		return nil, v.blame(err, func(row int) int32 { return int32(row) })
 	}
 	if hot || v.paysForTree(s.points, probes) {
 		e.sites, s.tree, s.points = s, grid.NewTree(space, s.points), nil
@@ -123,17 +136,13 @@ func (v *visit) paysForTree(points []grid.Point, probes []probe) bool {
 	return len(probes) > manyProbes || tests > len(points)/4
 }
 
-// blame adds the file and the row to the error of a cell among some rows of the chunk, or among all.
-func (v *visit) blame(err error, rows []int32) error {
-	bad := (*block.CellError)(nil)
-	if !errors.As(err, &bad) {
+// blame adds the file and the row to the error of a cell. It is told which row of the chunk that of a block is.
+func (v *visit) blame(err error, inChunk func(row int) int32) error {
+	bad, ok := errors.AsType[*block.CellError](err)
+	if !ok {
 		return err
 	}
-	row := int64(bad.Row)
-	if rows != nil {
-		row = int64(rows[row])
-	}
-	return fmt.Errorf("%s: row %d, %w", v.file.info.Path, v.chunk.first+row+1, err)
+	return fmt.Errorf("%s: row %d, %w", v.file.info.Path, v.chunk.first+int64(inChunk(bad.Row))+1, err)
 }
 
 func (s *sites) search(space *grid.Space, w *grid.Walk) {

@@ -19,6 +19,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skybeam/skybeam/io/pool"
 	"github.com/skybeam/skybeam/search"
 )
 
@@ -66,8 +67,7 @@ func New(ctx context.Context, path string, o Options) (s *Server, err error) {
 	o.Rows, o.Timeout, o.Requests = cmp.Or(o.Rows, DefaultRows), cmp.Or(o.Timeout, DefaultTimeout), cmp.Or(o.Requests, DefaultRequests)
 	o.Log = cmp.Or(o.Log, log.Default())
 	s = &Server{Options: o, admitted: make(chan struct{}, o.Requests)}
-	s.divideMemory()
-	if s.table, err = search.Open(ctx, path, s.Table); err != nil {
+	if err := s.openWithin(ctx, path); err != nil {
 		return nil, err
 	}
 	if s.cone, err = findConeColumns(s.table, o.ID); err != nil {
@@ -96,17 +96,26 @@ func New(ctx context.Context, path string, o Options) (s *Server, err error) {
 	return s, nil
 }
 
-// divideMemory leaves a part of the memory for the program itself, and a third of the rest for garbage.
-func (s *Server) divideMemory() {
-	const program, perSearch = 96 << 20, 12 << 20
+// openWithin leaves a part of the memory for the program itself, and a third of the rest for garbage.
+func (s *Server) openWithin(ctx context.Context, path string) (err error) {
+	const program = 96 << 20
 	free := max(s.Memory-program, 32<<20)
 	working := free / 4
 	s.Table.Memory, s.answerBytes = free*2/5, int(min(working/16, 64<<20))
-	each := int64(3*s.answerBytes + perSearch)
 	if len(s.Route) > 0 {
-		s.Table.Memory, working, each = 0, 2*working, each-perSearch
+		s.Table.Memory, working = 0, 2*working
 	}
-	s.running = make(chan struct{}, min(max(working/each, 2), int64(s.Requests)))
+	// Readers size their buffers by the process's limits, and must leave out what the table keeps and its garbage.
+	pool.Set(pool.Limits{Threads: pool.Current().Threads, Memory: s.Memory - s.Table.Memory*3/2})
+	if s.table, err = search.Open(ctx, path, s.Table); err != nil {
+		return err
+	}
+	each := 3 * s.answerBytes
+	if len(s.Route) == 0 {
+		each += s.table.SearchBytes()
+	}
+	s.running = make(chan struct{}, min(max(working/int64(each), 2), int64(s.Requests)))
+	return nil
 }
 
 func (s *Server) shareOut(ctx context.Context, n int) error {

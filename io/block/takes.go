@@ -26,6 +26,16 @@ func (t *Takes) Add(src *Block, rows []int32, most int) bool {
 	return true
 }
 
+// TakenSize returns the Size of the block that Take would make.
+func (b *Block) TakenSize(rows []int32) (size int) {
+	for i := range b.Columns {
+		for _, n := range b.Columns[i].takenLengths(rows) {
+			size += n
+		}
+	}
+	return size
+}
+
 // takenLengths returns the lengths in bytes of the slices of a column that has taken these rows of c.
 func (c *Column) takenLengths(rows []int32) [slicesPerColumn]int {
 	var data, offsets, def, rep, starts int

@@ -67,18 +67,7 @@ func (c *cursor) open(leaf block.Leaf, meta *chunkMeta, firstRow int64) {
 
 // read appends n rows of the file to dst, from one that is not before c.row.
 func (c *cursor) read(dst *block.Column, row, n int64) (err error) {
-	// The library's decoders, and the gathers that use their output, may panic on a damaged page.
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("a page is damaged (%v)", r)
-		}
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			err = errShort
-		}
-		if err != nil {
-			c.large.close() // so that no other scan goes on from here
-		}
-	}()
+	defer c.settle(&err)
 	if err := c.advance(nil, int(row-c.row)); err != nil {
 		return err
 	}
@@ -86,17 +75,35 @@ func (c *cursor) read(dst *block.Column, row, n int64) (err error) {
 	return c.advance(dst, int(n))
 }
 
+// seek makes a row that is not before c.row the next of a decoded page.
+func (c *cursor) seek(row int64) (err error) {
+	defer c.settle(&err)
+	err, c.row = c.advance(nil, int(row-c.row)), row
+	for err == nil && c.at == c.page.entries {
+		_, err = c.nextPage(0)
+	}
+	return err
+}
+
+// settle is deferred, since the library's decoders, and the gathers that use their output, may panic on a damaged page.
+func (c *cursor) settle(err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("a page is damaged (%v)", r)
+	}
+	if errors.Is(*err, io.EOF) || errors.Is(*err, io.ErrUnexpectedEOF) {
+		*err = errShort
+	}
+	if *err != nil {
+		c.large.close() // so that no other scan goes on from here
+	}
+}
+
 // advance passes over rows, and appends them to dst unless it is nil.
 func (c *cursor) advance(dst *block.Column, rows int) error {
 	// A repeated row ends only where the next begins, which may be on a later page.
 	for open := false; rows > 0 || open; {
-		if c.at == c.page.entries && c.large.left > 0 {
-			if err := c.nextSlice(); err != nil {
-				return err
-			}
-		}
 		if c.at == c.page.entries {
-			if c.unread <= 0 && rows == 0 {
+			if c.unread <= 0 && c.large.left == 0 && rows == 0 {
 				break
 			}
 			skippable := 0
@@ -110,28 +117,21 @@ func (c *cursor) advance(dst *block.Column, rows int) error {
 			rows -= skipped
 			continue
 		}
-		lo := c.at
-		if c.leaf.MaxRep == 0 {
-			c.at = min(c.page.entries, lo+rows)
-			rows -= c.at - lo
-		} else {
-			for ; c.at < c.page.entries && (rows > 0 || c.page.rep[c.at] != 0); c.at++ {
-				if c.page.rep[c.at] == 0 {
-					rows--
-				}
-			}
-			open = c.at == c.page.entries
-		}
+		end, begun := c.ahead(rows)
 		if dst != nil {
-			c.page.appendTo(dst, lo, c.at)
+			c.page.appendTo(dst, c.at, end)
 		}
+		c.at, rows, open = end, rows-begun, c.leaf.MaxRep > 0 && end == c.page.entries
 	}
 	return nil
 }
 
-// nextPage moves on by one page. If that holds at most skippable rows it is not decoded, and their
+// nextPage moves on by one page, or by a slice of a large one. If a page holds at most skippable rows it is not decoded, and their
 // number is returned.
 func (c *cursor) nextPage(skippable int) (skipped int, err error) {
+	if c.large.left > 0 {
+		return 0, c.nextSlice()
+	}
 	if c.unread <= 0 {
 		return 0, errors.New("it has fewer rows than the footer says")
 	}

@@ -46,26 +46,39 @@ func (g Groups) Bytes(group int) int64 { return g.footer.groupBytes(group) }
 
 // Read appends a row group of f to dst, whose fields are some of the file's.
 func (g Groups) Read(f source.File, group int, dst *block.Block) error {
-	return g.ReadRows(f, g.footer.starts[group], g.footer.starts[group+1]-g.footer.starts[group], dst)
+	_, err := g.ReadRows(f, g.footer.starts[group], g.footer.starts[group+1]-g.footer.starts[group], dst, math.MaxInt)
+	return err
 }
 
-// ReadRows is Read for n rows from a given one. It takes a field at a time, so that it holds the pages of no others.
-func (g Groups) ReadRows(f source.File, row, n int64, dst *block.Block) error {
+// ReadRows is Read for n rows from a given one. It takes a field at a time, so that it holds the pages of no others. It
+// gives up, and leaves dst of no use, as soon as that has more than so many bytes.
+func (g Groups) ReadRows(f source.File, row, n int64, dst *block.Block, most int) (fits bool, _ error) {
 	r, columns := &reader{g.footer, f}, dst.Columns
-	for i := range dst.Schema.Fields {
+	for i := 0; i < len(dst.Schema.Fields) && most >= 0; i++ {
 		field := &block.Schema{Fields: dst.Schema.Fields[i : i+1]}
 		s, err := r.scan(field)
 		if err != nil {
-			return err
+			return false, err
 		}
-		err = s.Read(&block.Block{Schema: field, Columns: columns}, row, n)
+		b := &block.Block{Schema: field, Columns: columns[:len(s.columns)]}
+		for err == nil && int64(b.Rows) < n && b.Size() <= most {
+			var some int64
+			if some, err = s.fit(row+int64(b.Rows), n-int64(b.Rows), max(most-b.Size(), sliceBytes)); err == nil {
+				err = s.Read(b, row+int64(b.Rows), some)
+			}
+		}
 		if s.Close(); err != nil {
-			return err
+			return false, err
 		}
-		columns = columns[len(s.columns):]
+		columns, most = columns[len(s.columns):], most-b.Size()
 	}
 	dst.Rows += int(n)
-	return nil
+	return most >= 0, nil
+}
+
+// Stream yields some fields of n rows from a given one, as a source.Reader's Read does.
+func (g Groups) Stream(f source.File, row, n int64, want *block.Schema, blockBytes int, yield func(*block.Block) error) error {
+	return (&reader{g.footer, f}).Read(source.Range{Start: row, End: row + n, Rows: n}, want, blockBytes, yield)
 }
 
 // AppendGroups appends a whole file to dst, which holds a block's rows in row groups of that many.

@@ -23,8 +23,8 @@ const sliceEntries, sliceBytes = 32 << 10, 256 << 10
 type largePage struct {
 	left     int // entries
 	rep, def *runs[uint8]
-	index    *runs[int32]  // nil if the values are plain
-	plain    *bufio.Reader // the values
+	index    *runs[int32]  // nil unless the values are in a dictionary, or bits
+	plain    *bufio.Reader // the values; unless they are indexed, in the plain encoding
 
 	held             []byte   // the page, if it has no need of a file
 	file, dictionary *os.File // uncompressed
@@ -44,17 +44,14 @@ func (c *cursor) hasLargeDictionary() bool {
 	return c.dictionaryAt != 0 && int(c.dictionaryHeader.UncompressedPageSize) > c.room
 }
 
-// isLarge is false for the delta and split encodings and for Hadoop's LZ4, which can only be decoded whole.
 func (c *cursor) isLarge(h *format.PageHeader, entries int) bool {
-	if c.meta.Codec == format.Lz4 {
-		return false
+	each, indexed := 4, isIndexed(encodingOf(h))
+	if c.leaf.MaxRep > 0 {
+		each = 16 // with both levels, in buffers that grow by doubling
+	} else if !indexed && c.leaf.Type.Width() == 8 {
+		each = 8
 	}
-	large := max(int(h.UncompressedPageSize), 4*entries) > c.room
-	encoding := encodingOf(h)
-	if isIndexed(encoding) {
-		return large || c.hasLargeDictionary()
-	}
-	return large && (encoding == format.Plain || encoding == format.RLE && c.leaf.Type.Physical == block.Boolean)
+	return max(int(h.UncompressedPageSize), each*entries) > c.room || indexed && c.hasLargeDictionary()
 }
 
 func (c *cursor) openLarge(h *format.PageHeader, at int64, entries int) (err error) {
@@ -75,12 +72,12 @@ func (c *cursor) openLarge(h *format.PageHeader, at int64, entries int) (err err
 	if err != nil {
 		return err
 	}
-	read := func(s section) *bufio.Reader {
-		return bufio.NewReaderSize(io.NewSectionReader(body, int64(s.lo), int64(s.hi-s.lo)), min(s.hi-s.lo, 32<<10))
+	part := func(i int) *io.SectionReader {
+		return io.NewSectionReader(body, int64(parts[i].lo), int64(parts[i].hi-parts[i].lo))
 	}
-	l.rep = newRuns(read(parts[0]), bits.Len8(c.leaf.MaxRep), (*rle.Encoding).DecodeLevels)
-	l.def = newRuns(read(parts[1]), bits.Len8(c.leaf.MaxDef), (*rle.Encoding).DecodeLevels)
-	l.left, l.plain, l.index = entries, read(parts[2]), nil
+	l.rep = newRuns(stream(part(0), 0), bits.Len8(c.leaf.MaxRep), (*rle.Encoding).DecodeLevels)
+	l.def = newRuns(stream(part(1), 0), bits.Len8(c.leaf.MaxDef), (*rle.Encoding).DecodeLevels)
+	l.left, l.plain, l.index = entries, stream(part(2), 0), nil
 	// A page of nulls may have no bytes for its values. In any other, their lack shows in the first slice.
 	switch {
 	case isIndexed(encoding):
@@ -91,6 +88,10 @@ func (c *cursor) openLarge(h *format.PageHeader, at int64, entries int) (err err
 			l.index.packed, l.index.left = true, parts[2].hi-parts[2].lo
 		} else {
 			_, _ = l.plain.Discard(4) // their length
+		}
+	case encoding != format.Plain && parts[2].hi > parts[2].lo:
+		if l.plain, err = asPlain(part(2), encoding, c.leaf.Type, c.room); err != nil {
+			return err
 		}
 	}
 	if isIndexed(encoding) && c.hasLargeDictionary() && l.dictionary == nil {

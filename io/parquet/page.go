@@ -63,6 +63,9 @@ func (c *cursor) decodePage(h *format.PageHeader, at int64, entries int) error {
 		return err
 	}
 	rep, def, data := body[parts[0].lo:parts[0].hi], body[parts[1].lo:parts[1].hi], body[parts[2].lo:]
+	if encoding == format.DeltaByteArray && len(data)+sharedBytes(data) > c.room {
+		return c.openLarge(h, at, entries)
+	}
 	p.entries, p.def, p.index = 0, p.def[:0], p.index[:0]
 	if c.leaf.MaxRep > 0 {
 		if p.rep, err = decodeLevels(p.rep, rep, c.leaf.MaxRep, entries); err != nil {

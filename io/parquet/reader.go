@@ -116,14 +116,17 @@ func (r *reader) Read(at source.Range, want *block.Schema, blockBytes int, yield
 	b := block.New(s.stored)
 	defer b.Release()
 
-	// The size of a row is learnt from those read so far, since a dictionary hides it.
+	// The size of a row is learnt from those read so far, since a dictionary hides it. The next may be far larger.
 	step, stepsPerBlock := int64(2), 1
 	if slices.ContainsFunc(b.Columns, func(c block.Column) bool { return c.Width == 0 || c.IsRepeated() }) {
 		stepsPerBlock = 8
 	}
 	for row := at.Start; row < at.End; {
-		n := min(step, at.End-row)
-		if err := s.Read(b, row, n); err != nil {
+		n, err := s.fit(row, min(step, at.End-row), blockBytes/4)
+		if err == nil {
+			err = s.Read(b, row, n)
+		}
+		if err != nil {
 			return err
 		}
 		row += n
@@ -210,11 +213,15 @@ func (s *scan) Read(b *block.Block, row, n int64) error {
 		rows := min(n, s.starts[s.group+1]-row)
 		for i, c := range s.cursors {
 			if err := c.read(&b.Columns[i], row, rows); err != nil {
-				return fmt.Errorf("column %q cannot be read in row group %d: %w", strings.Join(c.leaf.Path, "."), s.group, err)
+				return s.blame(c, err)
 			}
 		}
 		b.Rows += int(rows)
 		row, n = row+rows, n-rows
 	}
 	return nil
+}
+
+func (s *scan) blame(c *cursor, err error) error {
+	return fmt.Errorf("column %q cannot be read in row group %d: %w", strings.Join(c.leaf.Path, "."), s.group, err)
 }

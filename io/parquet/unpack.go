@@ -30,7 +30,7 @@ func (c *cursor) unpack(h *format.PageHeader, at int64, file **os.File) (err err
 	out := &history{file: *file, size: int(h.UncompressedPageSize)}
 	out.recent = make([]byte, 0, min(out.size, historyBytes)+1)
 	if out.literal(in, min(plain, size)); plain < size {
-		out.decompress(c.meta.Codec, in)
+		out.decompress(c.meta.Codec, in, size-plain)
 	}
 	out.flush()
 	_, err = in.WriteTo(io.Discard)
@@ -115,12 +115,14 @@ func (h *history) repeat(distance, n int) {
 }
 
 // decompress has its own Snappy and LZ4, since their libraries take a raw block only whole.
-func (h *history) decompress(codec format.CompressionCodec, in *bufio.Reader) {
+func (h *history) decompress(codec format.CompressionCodec, in *bufio.Reader, stored int) {
 	switch codec {
 	case format.Snappy:
 		h.snappy(in)
 	case format.Lz4Raw:
-		h.lz4(in)
+		h.lz4(in, h.size)
+	case format.Lz4:
+		h.hadoopLZ4(in, stored)
 	case format.Brotli:
 		h.literal(brotli.NewReader(in), h.size-h.length())
 	case format.Gzip:
@@ -166,7 +168,28 @@ func (h *history) snappy(in *bufio.Reader) {
 	}
 }
 
-func (h *history) lz4(in *bufio.Reader) {
+// hadoopLZ4 reads blocks that each follow their two sizes. Some writers gave the same name to one bare block, whose first
+// byte counts a literal at least, and so reads as a size of 256 MiB or more.
+func (h *history) hadoopLZ4(in *bufio.Reader, stored int) {
+	for first := true; h.err == nil && h.length() < h.size; first = false {
+		var size, packed int
+		if sizes, err := in.Peek(8); err == nil {
+			size, packed = int(binary.BigEndian.Uint32(sizes)), int(binary.BigEndian.Uint32(sizes[4:]))
+		}
+		switch end := h.length() + size; {
+		case size > 0 && end <= h.size && packed <= stored-8 && (!first || size < 1<<28 || packed == stored-8):
+			_, _ = in.Discard(8) // they have been peeked at
+			h.lz4(in, end)
+		case first:
+			h.lz4(in, h.size)
+		default:
+			h.fail(errShort)
+		}
+	}
+}
+
+// lz4 reads a block that brings the page to a length.
+func (h *history) lz4(in *bufio.Reader, end int) {
 	length := func(n int) int {
 		for more := n == 15; more; {
 			b := h.number(in, 1)
@@ -174,9 +197,9 @@ func (h *history) lz4(in *bufio.Reader) {
 		}
 		return n
 	}
-	for h.err == nil && h.length() < h.size {
+	for h.err == nil && h.length() < end {
 		token := h.number(in, 1)
-		if h.literal(in, length(token>>4)); h.length() < h.size {
+		if h.literal(in, length(token>>4)); h.length() < end {
 			h.repeat(h.number(in, 2), 4+length(token&15))
 		}
 	}

@@ -73,6 +73,26 @@ func (s *wideScan) Read(b *block.Block, row, n int64) (err error) {
 	return err
 }
 
+// fit is as a scan's. Of bands it takes no more than a piece of each.
+func (s *wideScan) fit(row, n int64, most int) (int64, error) {
+	if row >= s.until {
+		if err := s.enter(row); err != nil {
+			return 0, err
+		}
+	}
+	if s.direct != nil {
+		return s.direct.fit(row, n, most)
+	}
+	for i := range s.bands {
+		p, err := s.bands[i].seek(s.spill, row)
+		if err != nil {
+			return 0, err
+		}
+		n = min(n, p.end-row, int64(s.bands[i].rows.Fit(int(row-p.start), most)))
+	}
+	return n, nil
+}
+
 // enter chooses how to read the row group that has a row.
 func (s *wideScan) enter(row int64) (err error) {
 	next, _ := slices.BinarySearch(s.starts, row+1)
