@@ -79,6 +79,8 @@ func (j SQL) from(ctx context.Context) ([]*tableio.Table, error) {
 		return nil, inQuery(err)
 	}
 	paths, err := q.Paths(j.Tables)
+	// Among several tables, --no-header is for those that need it. The others have no c1, so no query can mistake them.
+	j.Text.KeepPlainHeader = slices.ContainsFunc(paths, func(path string) bool { return path != paths[0] })
 	from := make([]*tableio.Table, len(paths))
 	for i, path := range paths {
 		if from[i], err = j.open(ctx, path); err != nil {

@@ -54,8 +54,8 @@ func findDialect(h *head, o source.Options) (*dialect, error) {
 	} else if described = nil; err != nil {
 		return nil, err
 	}
-	if len(header.cells) > maxColumns {
-		return nil, fmt.Errorf("line %d: %w", h.line(header.start), errManyColumns)
+	if len(header.cells) > MaxColumns {
+		return nil, fmt.Errorf("line %d: %w", h.line(header.start), ErrManyColumns)
 	}
 	d := &dialect{syntax: l.syntax}
 	start, units := header.end, []token(nil)

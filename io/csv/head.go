@@ -135,13 +135,16 @@ func (h *head) rows(s *syntax, at, limit int) []row {
 		if errors.Is(r.err, errUnclosed) && !h.ended {
 			break
 		}
-		if r.err != nil || len(r.cells) > maxColumns {
+		if r.err != nil || len(r.cells) > MaxColumns {
 			r.end = s.lineEnd(h.text, at)
 		}
 		rows, at, gap = append(rows, r), r.end, false
 	}
 	return rows
 }
+
+// lines returns a copy of the text after its start, in which every line ends with LF.
+func (h *head) lines() []byte { return bytes.ReplaceAll(h.text[h.start:], []byte{h.eol}, []byte("\n")) }
 
 // line returns the number of the line that holds a position.
 func (h *head) line(at int) int64 { return 1 + int64(bytes.Count(h.text[:at], []byte{h.eol})) }

@@ -36,7 +36,7 @@ func (h *head) sextractorFields(l layout) (fields []block.Field, start int) {
 	}
 	for i, m := range matches {
 		n, err := strconv.Atoi(string(m[1]))
-		if err != nil || n <= len(fields) || i == 0 && n != 1 || n > maxColumns || columns > 0 && n > columns {
+		if err != nil || n <= len(fields) || i == 0 && n != 1 || n > MaxColumns || columns > 0 && n > columns {
 			return nil, 0
 		}
 		if i > 0 {

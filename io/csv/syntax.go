@@ -11,14 +11,16 @@ import (
 
 const (
 	maxRowBytes = 16 << 20
-	maxColumns  = 100_000
+	// MaxColumns is the most that a table of text may have.
+	MaxColumns = 100_000
 
 	// blanks, as a separator, stands for any run of spaces and tabs.
 	blanks = ' '
 )
 
 var (
-	errManyColumns = fmt.Errorf("there are more columns than the limit of %d", maxColumns)
+	// ErrManyColumns is the error of a table with more than MaxColumns.
+	ErrManyColumns = fmt.Errorf("there are more columns than the limit of %d", MaxColumns)
 	errUnclosed    = errors.New("a quote opens and never closes")
 	errAfterQuote  = errors.New(`text follows a closing quote; write a quote inside a quoted cell as ""`)
 )
@@ -147,7 +149,7 @@ func (s *syntax) cell(text []byte, at int, t *token) (next int, last bool, err e
 // split returns the cells of the row at a position, stopping one past the limit on columns.
 func (s *syntax) split(text []byte, at int) (cells []token, next int, err error) {
 	cells = make([]token, 0, min(1+bytes.Count(text[at:s.lineEnd(text, at)], []byte{s.separator}), 256))
-	for last := false; !last && len(cells) <= maxColumns; {
+	for last := false; !last && len(cells) <= MaxColumns; {
 		var t token
 		if at, last, err = s.cell(text, at, &t); err != nil {
 			return nil, 0, err

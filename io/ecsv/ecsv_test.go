@@ -70,18 +70,38 @@ var cases = map[string]string{
 	file("string int16[2]", "1 [1]\n"):                           `column "v": "[1]" is not the array of int16 that the header declares`,
 	strings.TrimSuffix(file("int64", ""), "n v\n"):               "it is truncated: the line of column names is missing",
 	strings.Replace(file("int64", "1 2\n"), "n v\n", "n,v\n", 1): `line 10 ("n,v") does not name the 2 columns that the header declares`,
-	"# %ECSV 1.0\n# ---\n# datatype: [\na\n":                     "its ECSV header is damaged: yaml: line 3: did not find expected node content",
+	"# %ECSV 1.0\n# ---\n# datatype: [\na\n":                     "its ECSV header cannot be read: yaml: line 3: did not find expected node content",
 }
 
 func TestTheHeaderDecidesTheTypes(t *testing.T) {
 	for text, want := range cases {
-		b, err := tabletest.Read(ecsv.Open, tabletest.File([]byte(text)), 1<<20)
-		got := fmt.Sprint(err)
-		if err == nil {
-			got = tabletest.Text(b)
+		lf := strings.ReplaceAll(text, "\r\n", "\n")
+		for _, text := range []string{text, strings.ReplaceAll(lf, "\n", "\r"), strings.ReplaceAll(lf, "\n", "\r\n")} {
+			if got := read(text); got != want {
+				t.Errorf("%q gives %q, want %q", text, got, want)
+			}
 		}
-		if got != want {
-			t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func read(text string) string {
+	b, err := tabletest.Read(ecsv.Open, tabletest.File([]byte(text)), 1<<20)
+	if err != nil {
+		return err.Error()
+	}
+	return tabletest.Text(b)
+}
+
+func TestAHeaderPastALimitIsRefusedUnparsed(t *testing.T) {
+	for _, c := range [][2]string{
+		{"\n" + strings.Repeat("# - {name: a}\n", 100_001), "more columns than the limit of 100000"},
+		{"\n" + strings.Repeat("#  -\n#   name: a\n", 100_001), "more columns than the limit of 100000"},
+		{" [" + strings.Repeat("a,", 1<<20) + "]\n", "more entries than the limit of 1048576"},
+	} {
+		var got string
+		text := "# %ECSV 1.0\n# ---\n# datatype:" + c[0] + "a\n"
+		if allocations := testing.AllocsPerRun(1, func() { got = read(text) }); !strings.Contains(got, c[1]) || allocations > 1000 {
+			t.Errorf("got %.200q after %v allocations, want %q after few", got, allocations, c[1])
 		}
 	}
 }

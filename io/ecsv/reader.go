@@ -68,16 +68,37 @@ func parseHeader(head []byte) (astropy.Header, error) {
 		}
 		text = append(text, bytes.TrimPrefix(content, []byte(" "))...)
 	}
+	if countColumns(text) > csv.MaxColumns {
+		return astropy.Header{}, csv.ErrManyColumns
+	}
 	h, err := astropy.Parse(text)
 	switch h.Delimiter = cmp.Or(h.Delimiter, " "); {
 	case err != nil:
-		return h, fmt.Errorf("its ECSV header is damaged: %w", err)
+		return h, fmt.Errorf("its ECSV header cannot be read: %w", err)
 	case len(h.Columns) == 0:
 		return h, errors.New("its ECSV header has no list of columns under datatype")
 	case h.Delimiter != " " && h.Delimiter != ",":
 		return h, fmt.Errorf("its ECSV header names the delimiter %q, which must be a blank or a comma", h.Delimiter)
 	}
 	return h, nil
+}
+
+// countColumns counts the items of the header's list as writers lay it out, since parsing takes a hundred times the memory
+// of the text.
+func countColumns(header []byte) (n int) {
+	var inList bool
+	var dash []byte // with its indent
+	for line := range bytes.Lines(header) {
+		switch content := bytes.TrimLeft(line, " \r\n"); {
+		case len(content) == len(line) && line[0] != '-':
+			inList = bytes.HasPrefix(line, []byte("datatype:"))
+		case inList && dash == nil && bytes.HasPrefix(content, []byte("-")):
+			dash, n = line[:len(line)-len(content)+1], 1
+		case inList && dash != nil && bytes.HasPrefix(line, dash):
+			n++
+		}
+	}
+	return n
 }
 
 func typeOf(datatype string) (block.Type, bool) {

@@ -55,7 +55,7 @@ var formats = []format{
 	},
 	{name: "gadget", recognizes: func(_ source.File, head []byte) bool { return gadget.Recognizes(head) }, snapshot: gadget.Format},
 	{name: "tipsy", recognizes: func(_ source.File, head []byte) bool { return tipsy.Recognizes(head) }, snapshot: tipsy.Format},
-	{name: "tree text", recognizes: func(_ source.File, head []byte) bool { return treefile.Recognizes(head) }, open: treefile.Open},
+	{name: "tree text", recognizes: func(_ source.File, head []byte) bool { return treefile.Recognizes(head) }, open: treefile.Open, inflates: true},
 	{name: "csv", recognizes: func(source.File, []byte) bool { return true }, open: csv.Open},
 }
 

@@ -2,10 +2,14 @@ package table_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -42,6 +46,50 @@ func TestASmallFileIsNeverReadAsItWas(t *testing.T) {
 				t.Errorf("version %d with %+v reads as %q, want %q", i, o, got, want)
 			}
 		}
+	}
+}
+
+// The store answers for no file until several are asked for, so reading them one by one would fail.
+func TestSmallObjectsAreFetchedTogetherAndOnce(t *testing.T) {
+	const files, together = 70, 16
+	var requests atomic.Int32
+	crowded := make(chan struct{})
+	store := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var i int
+		if r.URL.Query().Has("list-type") {
+			fmt.Fprint(w, "<ListBucketResult>")
+			for ; i < files && r.URL.Query().Get("prefix") == "t/"; i++ {
+				fmt.Fprintf(w, "<Contents><Key>t/%02d.csv</Key><Size>7</Size><ETag>1</ETag><LastModified>2020-01-01T00:00:00Z</LastModified></Contents>", i)
+			}
+			fmt.Fprint(w, "</ListBucketResult>")
+			return
+		}
+		if _, err := fmt.Sscanf(path.Base(r.URL.Path), "%d.csv", &i); err != nil {
+			http.NotFound(w, r)
+			return
+		}
+		if requests.Add(1) == together {
+			close(crowded)
+		}
+		select {
+		case <-crowded:
+			w.Header().Set("ETag", "1")
+			http.ServeContent(w, r, "", time.Now(), strings.NewReader(fmt.Sprintf("a\n%d\n", 1000+i)))
+		case <-time.After(time.Minute):
+			http.Error(w, "asked for alone", http.StatusForbidden)
+		}
+	}))
+	defer store.Close()
+	for name, value := range map[string]string{"ENDPOINT_URL": store.URL, "ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "EC2_METADATA_DISABLED": "true"} {
+		t.Setenv("AWS_"+name, value)
+	}
+	bucket := "port" + store.URL[strings.LastIndexByte(store.URL, ':')+1:] // a process keeps its buckets open
+	b, err := table.Input{Path: "s3://" + bucket + "/t"}.Load(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := block.Values[int64](&b.Columns[0]); len(slices.Compact(got)) != files || !slices.IsSorted(got) || requests.Load() != files {
+		t.Errorf("Load() = %v after %d requests, want %d ascending rows after as many", got, requests.Load(), files)
 	}
 }
 

@@ -39,21 +39,39 @@ type document struct {
 	tables []*table // so far
 }
 
-// shallow passes on tokens that are not nested too deeply.
-type shallow struct {
-	from  *xml.Decoder
-	depth int
+// bounded passes on tokens that are within the limits on nesting, on a row, and on all else together.
+type bounded struct {
+	from *xml.Decoder
+	in   *document
+
+	depth     int
+	dataDepth int // of the DATA that it is in, or 0
+	outside   int // the bytes that are allowed after that
 }
 
-func (s *shallow) Token() (xml.Token, error) {
-	token, err := s.from.Token()
-	switch token.(type) {
+func (b *bounded) Token() (xml.Token, error) {
+	token, err := b.from.Token()
+	if errors.Is(err, errNotAllowed) && b.dataDepth > 0 {
+		return nil, fmt.Errorf("an element is longer than the limit of %d MiB", maxCellBytes>>20)
+	} else if errors.Is(err, errNotAllowed) {
+		return nil, fmt.Errorf("its text outside the rows is longer than the limit of %d MiB", maxNoteBytes>>20)
+	}
+	text := b.in.text
+	switch e := token.(type) {
 	case xml.StartElement:
-		if s.depth++; s.depth > maxDepth {
+		if b.depth++; b.depth > maxDepth {
 			return nil, fmt.Errorf("its elements are nested beyond the limit of %d", maxDepth)
 		}
+		if b.dataDepth == 0 && e.Name.Local == "DATA" {
+			b.dataDepth, b.outside = b.depth, text.allowed
+		}
 	case xml.EndElement:
-		s.depth--
+		if b.depth--; b.depth < b.dataDepth {
+			b.dataDepth, text.allowed = 0, b.outside
+		}
+	}
+	if b.dataDepth > 0 && b.depth <= b.dataDepth+1 { // between rows
+		text.allowed = maxCellBytes
 	}
 	return token, err
 }
@@ -71,13 +89,13 @@ func find(f source.File) (*document, *table, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	d := &document{text: &window{from: content}}
-	tokens := &shallow{from: xml.NewDecoder(d.text)}
+	d := &document{text: &window{from: content, allowed: maxNoteBytes}}
+	tokens := &bounded{from: xml.NewDecoder(d.text), in: d}
 	d.Decoder = xml.NewTokenDecoder(tokens)
 	tokens.from.CharsetReader = func(label string, from io.Reader) (io.Reader, error) {
 		encoding, err := htmlindex.Get(label)
 		if err == nil && !strings.HasPrefix(strings.ToLower(label), "utf-16") { // which is UTF-8 by now
-			d.text = &window{from: encoding.NewDecoder().Reader(from)}
+			d.text = &window{from: encoding.NewDecoder().Reader(from), allowed: d.text.allowed}
 		}
 		return d.text, err
 	}
@@ -158,22 +176,17 @@ func (d *document) nextTable() (*table, error) {
 		case e.Name.Local == "DATA" && t != nil:
 			t.hasData = true
 			return t, nil
+		case e.Name.Local == "STREAM": // of another table
+			d.text.skipText()
 		case e.Name.Local == "INFO" && attribute(e, "name") == "QUERY_STATUS" && attribute(e, "value") == "ERROR":
 			var message string
-			err = d.decode(&message, e)
+			err = d.DecodeElement(&message, &e)
 			err = cmp.Or(err, fmt.Errorf("the service that wrote it reports an error: %.200q", strings.TrimSpace(message)))
 		}
 		if err != nil {
 			return nil, explain(err)
 		}
 	}
-}
-
-// decode reads the rest of an element into v.
-func (d *document) decode(v any, e xml.StartElement) error {
-	d.text.limit = d.text.given + maxCellBytes
-	defer func() { d.text.limit = 0 }()
-	return d.DecodeElement(v, &e)
 }
 
 // child returns the next element, or one without a name where the parent ends.

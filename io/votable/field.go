@@ -16,6 +16,7 @@ import (
 
 const (
 	maxCellBytes = 64 << 20 // also of a row of TABLEDATA
+	maxNoteBytes = 32 << 20 // of all that is outside the tables' DATA
 	maxColumns   = 100_000
 	maxDepth     = 1000
 )
@@ -68,7 +69,7 @@ func (t *table) addField(d *document, e xml.StartElement) error {
 			Null string `xml:"null,attr"`
 		} `xml:"VALUES"`
 	}
-	if err := d.decode(&inner, e); err != nil {
+	if err := d.DecodeElement(&inner, &e); err != nil {
 		return err
 	}
 	name, size := cmp.Or(attribute(e, "name"), attribute(e, "ID")), strings.TrimSpace(attribute(e, "arraysize"))

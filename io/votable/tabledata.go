@@ -90,7 +90,7 @@ func (r *textRows) splitAny() (found bool, err error) {
 			Encoding string `xml:"encoding,attr"`
 		}
 	}
-	if err := r.decode(&row, e); err != nil {
+	if err := r.DecodeElement(&row, &e); err != nil {
 		return false, explain(err)
 	}
 	r.cells = r.cells[:0]

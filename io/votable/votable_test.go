@@ -106,6 +106,8 @@ func TestChoicesAndFaults(t *testing.T) {
 	for _, c := range []struct{ data, choice, want string }{
 		{two, "1", header + rows},
 		{two, "II/246/out", header + rows},
+		{document(stream("BINARY", first), text(textRows)), "1", header + rows},
+		{document(strings.Repeat(" ", 16<<20), text(""), strings.Repeat(" ", 16<<20)), "", "outside the rows is longer than the limit of 32 MiB"},
 		{latin, "", "-2,é,"},
 		{wide, "", header + rows},
 		{document(text("<TR><TD>" + strings.Repeat("<b>", 1000))), "", "nested beyond the limit of 1000"},

@@ -1,8 +1,8 @@
 package votable
 
 import (
+	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -17,7 +17,7 @@ type window struct {
 	step   int   // the bytes to ask for at a time, if more than a few
 	err    error // that ended the input
 
-	given, limit int // bytes from ReadByte, and the most that it may give, unless that is 0
+	allowed int // the bytes that ReadByte may still give
 }
 
 // need reads until there are n unread bytes, and reports whether there were that many.
@@ -84,9 +84,21 @@ func (w *window) failure() error {
 	return w.err
 }
 
+// skipText passes over all before the next tag.
+func (w *window) skipText() {
+	for w.need(1) {
+		text, _, found := bytes.Cut(w.rest, []byte("<"))
+		if w.rest = w.rest[len(text):]; found {
+			return
+		}
+	}
+}
+
+var errNotAllowed = errors.New("too long")
+
 func (w *window) ReadByte() (byte, error) {
-	if w.given++; w.limit > 0 && w.given > w.limit {
-		return 0, fmt.Errorf("an element is longer than the limit of %d MiB", maxCellBytes>>20)
+	if w.allowed--; w.allowed < 0 {
+		return 0, errNotAllowed
 	}
 	if !w.need(1) {
 		return 0, w.err

@@ -3,6 +3,7 @@
 package astropy
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -36,6 +37,15 @@ type Column struct {
 
 // Parse reads a header.
 func Parse(text []byte) (Header, error) {
+	// Parsing takes some hundred bytes for each entry, and every one has one of these marks.
+	const mostEntries = 1 << 20
+	entries := 0
+	for _, mark := range []string{":", ",", "[", "{", "? ", "- ", "-\n", "-\r"} {
+		entries += bytes.Count(text, []byte(mark))
+	}
+	if entries > mostEntries {
+		return Header{}, fmt.Errorf("it has more entries than the limit of %d", mostEntries)
+	}
 	var h Header
 	if err := yaml.Unmarshal(text, &h); err != nil {
 		return Header{}, fmt.Errorf("%s", strings.Join(strings.Fields(err.Error()), " "))
