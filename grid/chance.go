@@ -15,58 +15,126 @@ func (s *Space) Ball(radius float64) float64 {
 	return volume
 }
 
-// Chance estimates the pairs of unrelated rows for each unit of Ball, from a sample of each side. That is the
-// density of right rows, summed over the left ones. It is 0 where the samples cannot tell.
-//
-// A density is a mean over at least the given radius. A finer one would overstate the pairs within it at a cusp.
-func Chance(space Space, radius float64, left, right []Sample) float64 {
-	// The density is taken between two ranks of neighbour, since the nearest may be a row's own counterpart.
-	const inner, outer, probes, mostIndexed = 1, 9, 512, 1 << 13
-	from, fromWeights := thinned(left, probes)
-	to, toWeights := thinned(right, mostIndexed)
-	if len(to) < outer || space.MoreDims() > 0 {
-		return 0
-	}
-	var finder Finder
-	finder.Reset(space, Shell{Max: space.widest(from, to)}, Sites{Points: to})
-	var found []Pair
-	_ = finder.Search(Sites{Points: from}, outer, func(pairs []Pair) error { // it returns only this function's errors
-		found = append(found, pairs...)
-		return nil
-	})
-	slices.SortStableFunc(found, func(a, b Pair) int { return int(a.Left - b.Left) })
-	within := make([]Sum, len(from))
-	if slices.ContainsFunc(found, func(p Pair) bool { return p.Distance < radius }) {
-		finder.Reset(space, Shell{Max: radius}, Sites{Points: to})
-		finder.AddSums(Sites{Points: from}, TopHat, within)
-	}
-	chance := 0.0
-	for nearest := range slices.Chunk(found, outer) {
-		probe, between, reach := nearest[0].Left, nearest[inner:outer-1], nearest[outer-1].Distance
-		rows := 0.0
-		for _, p := range between {
-			rows += toWeights[p.Right]
-		}
-		if reach < radius {
-			rows, reach = rows*float64(within[probe].Count()-inner)/float64(len(between)), radius
-		}
-		if density := rows / (space.Ball(reach) - space.Ball(nearest[inner-1].Distance)); density < math.MaxFloat32 {
-			chance += fromWeights[probe] * density
-		}
-	}
-	return chance
+// Chance is how many pairs unrelated rows make, for each unit of Ball. The zero value says that it is not known.
+type Chance struct {
+	Rate float64
+	// Scale says where the rate was measured: among pairs from half as far apart to this far. It holds for nearer
+	// ones unless the rows are clustered more finely than the samples can show.
+	Scale float64
 }
 
-// widest returns a distance that no pair of the points exceeds.
-func (s *Space) widest(sets ...[]Point) float64 {
-	if s.IsSky() {
-		return (180 * Degree).Arcseconds()
+// MeasureChance counts the pairs between a sample of each side that are too far apart to be counterparts within a radius,
+// as a match with a shifted copy would. Pairs grow as the square of a sample, and crowd where the rows do, so that
+// resolves clusters in which only a few rows are sampled.
+//
+// The rate is not known if the samples are too small, or if it is still changing at the finest scale that they show.
+func MeasureChance(space Space, radius float64, left, right []Sample) Chance {
+	const (
+		enough     = 512     // pairs for a rate
+		swamping   = 1 << 13 // so many that any counterparts among them do not matter
+		tooMany    = 1 << 22
+		mostPoints = 1 << 16
+	)
+	from, fromWeights := thinned(left, mostPoints)
+	to, toWeights := thinned(right, mostPoints)
+	if len(from) == 0 || len(to) == 0 || space.MoreDims() > 0 {
+		return Chance{}
 	}
+	larger := to
+	if len(from) > len(to) {
+		larger = from
+	}
+	own, across := pairCounts{space: space, left: larger, right: larger}, pairCounts{space: space, left: from, right: to}
+	// One table's own pairs set the finest scale, since counterparts would pass for a cluster. Even rows have it about here.
+	extent := space.extent(larger)
+	finest := extent * math.Pow(enough/math.Pow(float64(len(larger)), 2), 1/float64(space.Coordinates()))
+	for own.shell(finest/2) >= enough {
+		finest /= 2
+	}
+	scale := finest
+	for ; across.shell(scale) < enough || across.shell(scale) < swamping && scale < 4*radius; scale *= 2 {
+		if scale == 0 || scale > extent/8 {
+			return Chance{}
+		}
+	}
+	if scale > extent/4 || !across.isSteady(finest/2, scale) || across.within(scale) > tooMany {
+		return Chance{}
+	}
+	weight, inStep := 0.0, 0
+	across.finder.Reset(space, Shell{Min: scale / 2, Max: scale}, Sites{Points: to})
+	_ = across.finder.Search(Sites{Points: from}, All, func(pairs []Pair) error { // it returns only this function's errors
+		for _, p := range pairs {
+			weight += fromWeights[p.Left] * toWeights[p.Right]
+			inStep += one(p.Left-p.Right <= 1 && p.Right-p.Left <= 1)
+		}
+		return nil
+	})
+	// Samples of tables that are sorted alike by position lack the nearest pairs, which lie between one pick and the next.
+	if rate := weight / space.shellMeasure(scale); rate < math.MaxFloat64 && float64(16*inStep) < across.shell(scale) {
+		return Chance{rate, scale}
+	}
+	return Chance{}
+}
+
+// shellMeasure is Ball, less the part within half of the radius.
+func (s *Space) shellMeasure(radius float64) float64 { return s.Ball(radius) - s.Ball(radius/2) }
+
+// pairCounts remembers how many pairs of points lie within some distances.
+type pairCounts struct {
+	space       Space
+	left, right []Point
+	finder      Finder
+	known       map[float64]float64
+}
+
+func (c *pairCounts) within(distance float64) float64 {
+	pairs, known := c.known[distance]
+	if known {
+		return pairs
+	}
+	sums := make([]Sum, len(c.left))
+	c.finder.Reset(c.space, Shell{Max: distance}, Sites{Points: c.right})
+	c.finder.AddSums(Sites{Points: c.left}, TopHat, sums)
+	for _, sum := range sums {
+		pairs += sum.Float64()
+	}
+	if c.known == nil {
+		c.known = map[float64]float64{}
+	}
+	c.known[distance] = pairs
+	return pairs
+}
+
+// shell returns the number of pairs that are within a distance, and not within half of it.
+func (c *pairCounts) shell(distance float64) float64 {
+	return c.within(distance) - c.within(distance/2)
+}
+
+// isSteady reports whether each shell down to the finest has about the rate of the widest.
+func (c *pairCounts) isSteady(finest, widest float64) bool {
+	rate := c.shell(widest) / c.space.shellMeasure(widest)
+	for distance := widest / 2; distance >= finest; distance /= 2 {
+		// A table that meets itself has each pair twice, which doubles the variance.
+		if expected := rate * c.space.shellMeasure(distance); math.Abs(c.shell(distance)-expected) > expected/8+2*math.Sqrt(2*expected)+2 {
+			return false
+		}
+	}
+	return true
+}
+
+// extent returns about the greatest distance between some points, or a box's least side.
+func (s *Space) extent(points []Point) float64 {
 	box := EmptyBox()
-	for _, p := range slices.Concat(sets...) {
-		box.Add(&p)
+	for i := range points {
+		box.Add(&points[i])
 	}
-	return box.width(0) + box.width(1) + box.width(2)
+	extent := max(box.width(0), box.width(1), box.width(2)) / s.unit()
+	for _, side := range s.Box {
+		if side > 0 {
+			extent = min(extent, side)
+		}
+	}
+	return extent
 }
 
 // thinned keeps at most some samples, which then stand for the others too.

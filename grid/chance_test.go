@@ -3,6 +3,7 @@ package grid
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -13,33 +14,63 @@ func TestChanceIsTheRateOfEvenRows(t *testing.T) {
 		left := evenSamples(r, space, 3000, 10)
 		for name, right := range map[string][]Sample{"unrelated": evenSamples(r, space, 20000, 1.5), "the same": left} {
 			for _, radius := range []float64{0, 2, 36000}[:2+one(space.IsSky())] {
-				if got, want := Chance(space, radius, left, right), 30000*30000/measure; math.Abs(got/want-1) > 0.07 {
-					t.Errorf("Chance in %v within %g, of %s rows = %g, want about %g", space, radius, name, got, want)
+				if got, want := MeasureChance(space, radius, left, right), 30000*30000/measure; math.Abs(got.Rate/want-1) > 0.15 {
+					t.Errorf("MeasureChance in %v within %g, of %s rows = %+v, want about %g", space, radius, name, got, want)
 				}
 			}
 		}
-		if got := Chance(space, 0, left, left[:3]); got != 0 {
-			t.Errorf("Chance in %v from 3 samples = %g, want 0", space, got)
+		sorted := slices.SortedFunc(slices.Values(left), func(a, b Sample) int {
+			cell := func(s Sample) []int { return []int{int(16 * s.Point[0]), int(16 * s.Point[1]), int(16 * s.Point[2])} }
+			return slices.Compare(cell(a), cell(b))
+		})
+		if got := MeasureChance(space, 0, sorted, sorted); space.IsSky() && got != (Chance{}) {
+			t.Errorf("MeasureChance of one sample in order = %+v, want none", got)
+		}
+		pile := make([]Sample, 3000)
+		for name, sides := range map[string][2][]Sample{"few": {left[:30], left[:30]}, "none": {left, nil}, "piled": {pile, pile}} {
+			if got := MeasureChance(space, 0, sides[0], sides[1]); got != (Chance{}) {
+				t.Errorf("MeasureChance in %v of %s rows = %+v, want none", space, name, got)
+			}
 		}
 	}
 }
 
-func TestChanceGivesThePairsOfACusp(t *testing.T) {
-	const n, radius = 3000, 0.1
+// A cluster has about four rows of each sample, and half of the right rows are counterparts of left ones.
+func TestChanceResolvesClustersThatHaveFewSamples(t *testing.T) {
+	const n, clusters, size, scatter = 8000, 1000, 1e-3, 1e-6
+	space, _ := Cartesian(2)
+	r := rand.New(rand.NewPCG(3, 3))
+	near := func(s Sample, by float64) Sample {
+		s.Point[0], s.Point[1] = s.Point[0]+by*r.NormFloat64(), s.Point[1]+by*r.NormFloat64()
+		return s
+	}
+	var sides [2][]Sample
+	for i := range 2 * n {
+		s := Sample{Point: Point{r.Float64(), r.Float64()}, Left: 1}
+		if cluster := r.IntN(2 * clusters); cluster < clusters {
+			s.Point = Point{float64(cluster%40) / 40, float64(cluster/40) / 25}
+			s = near(s, size)
+		}
+		if i >= n+n/2 {
+			s = near(sides[0][i-n], scatter)
+		}
+		sides[i/n] = append(sides[i/n], s)
+	}
+	want := n * n * (0.75 + 0.25/clusters/(4*math.Pi*size*size))
+	if got := MeasureChance(space, 3*scatter, sides[0], sides[1]); math.Abs(got.Rate/want-1) > 0.15 {
+		t.Errorf("MeasureChance = %+v, want about %g", got, want)
+	}
+}
+
+func TestChanceIsUnknownWhileItStillRises(t *testing.T) {
 	space, _ := Cartesian(3)
 	r := rand.New(rand.NewPCG(3, 3))
-	samples := evenSamples(r, Space{}, n, 1)
+	samples := evenSamples(r, Space{}, 3000, 1)
 	for i := range samples { // an isothermal sphere
 		p, depth := &samples[i].Point, r.Float64()
 		*p = Point{depth * p[0], depth * p[1], depth * p[2]}
 	}
-	pairs := -n
-	for i := range samples {
-		for j := range samples {
-			pairs += one(space.Distance(&samples[i].Point, &samples[j].Point) <= radius)
-		}
-	}
-	if got := Chance(space, radius, samples, samples) * space.Ball(radius); math.Abs(got/float64(pairs)-1) > 0.25 {
-		t.Errorf("Chance gives %.0f pairs, want about %d", got, pairs)
+	if got := MeasureChance(space, 1e-6, samples, samples); got != (Chance{}) {
+		t.Errorf("MeasureChance = %+v, want none", got)
 	}
 }

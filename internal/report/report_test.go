@@ -4,9 +4,12 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/plot/plotter"
+
+	"github.com/skybeam/skybeam/io/result"
 )
 
 func gathered(c *cloud, points plotter.XYs) *cloud {
@@ -42,6 +45,21 @@ func TestAnEvenSkyHasOneDensity(t *testing.T) {
 		}
 		if got, want := sum/float64(c.side)/c.binArea(row), 200_000/41253.0; math.Abs(got/want-1) > 0.1 {
 			t.Errorf("row %d has %.2f a square degree, want %.2f", row, got, want)
+		}
+	}
+}
+
+func TestOnlyAChanceRateWithAScaleIsDrawn(t *testing.T) {
+	for scale, want := range map[float64]string{0: "does not settle", 600: "about 31 pairs", 0.5: "about 7.9 pairs"} {
+		m := match{Match: result.Match{Chance: 10, ChanceScale: scale}}
+		for range 2 {
+			for i := range 101 {
+				m.separations.add(float64(i) / 100)
+			}
+			m.separations.endPass()
+		}
+		if got := m.separationFigure().Caption; !strings.Contains(got, want) {
+			t.Errorf("at a scale of %v the caption is %q, want %q", scale, got, want)
 		}
 	}
 }

@@ -14,9 +14,9 @@ import (
 
 func (m *match) separationFigure() figure {
 	h := &m.separations
-	label := "Separation [arcsec]"
+	label, unit := "Separation [arcsec]", " arcsec"
 	if !m.space.IsSky() {
-		label = "Distance"
+		label, unit = "Distance", ""
 		if len(m.shown()) > 0 {
 			label = withUnit(label, m.unit(m.shown()[0]))
 		}
@@ -30,21 +30,23 @@ func (m *match) separationFigure() figure {
 	}
 
 	var found, chance plotter.XYs
+	reach := min(h.hi, m.ChanceScale) // farther out, clustered rows have a lower rate
 	for i, count := range append(slices.Clone(h.counts), 0) {
 		lo, hi := h.edge(float64(i), len(h.counts)), h.edge(float64(i+1), len(h.counts))
 		found = append(found, plotter.XY{X: lo, Y: height(count)})
-		if expected := m.chanceBetween(lo, hi); i < len(h.counts) && drawable(expected) && hi > 0 {
+		if expected := m.chanceBetween(lo, hi); i < len(h.counts) && drawable(expected) && hi > 0 && lo < reach {
 			chance = append(chance, plotter.XY{X: (lo + hi) / 2, Y: height(expected)})
 		}
 	}
 	ch := newChart(label, "Pairs per bin")
 	bars := ch.line(found, inks[0], "found")
 	bars.StepStyle, bars.FillColor = plotter.PostStep, color.NRGBA{0, 114, 178, 50}
-	caption := "The chance rate is not known for this result."
-	if m.Chance > 0 && len(chance) > 0 {
+	caption := "The job's sample does not settle the chance rate. To count chance pairs, match with a shifted copy of one side."
+	if m.Chance > 0 && len(chance) > 1 {
 		ch.line(chance, inks[1], "by chance").Dashes = []vg.Length{4, 2}
-		caption = fmt.Sprintf("Unrelated rows would give about %s pairs in this range, counting all and not only the nearest. "+
-			"That is from a sample of each side, and clustering on finer scales than it shows adds more.", roughly(m.chanceBetween(h.lo, h.hi)))
+		caption = fmt.Sprintf("Unrelated rows would give about %s pairs along the line, counting all and not only the nearest. "+
+			"That is the rate among sampled rows from %s to %s%s apart; any finer clustering adds more.",
+			roughly(m.chanceBetween(h.lo, reach)), roughly(m.ChanceScale/2), roughly(m.ChanceScale), unit)
 	}
 	ch.Y.Min, ch.Y.Max = height(0), min(ch.Y.Max, height(2*peak))
 	if ch.makeRoomForLegend(); isLog {

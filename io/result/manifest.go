@@ -45,11 +45,14 @@ type Manifest struct {
 type Match struct {
 	Dims      int         `json:"dims,omitempty"` // of a Cartesian space; 0 for the sky
 	Box       [3]float64  `json:"box,omitzero"`
-	Positions [2][]string `json:"positions"`        // each side's, under their names in the result; none if left out
-	Chance    float64     `json:"chance,omitempty"` // as grid.Chance estimates it
+	Positions [2][]string `json:"positions"` // each side's, under their names in the result; none if left out
 	Tiles     int         `json:"tiles"`
 	Axes      string      `json:"axes"` // with Cuts, a grid.Outline
 	Cuts      []float64   `json:"cuts,omitempty"`
+
+	// These are a grid.Chance. A rate without a scale is not to be relied on.
+	Chance      float64 `json:"chance,omitempty"`
+	ChanceScale float64 `json:"chance_scale,omitempty"`
 }
 
 // Recipe is what a job was asked to do.

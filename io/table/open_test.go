@@ -49,7 +49,7 @@ func TestASmallFileIsNeverReadAsItWas(t *testing.T) {
 	}
 }
 
-// The store answers for no file until several are asked for, so reading them one by one would fail.
+// After the first, the store answers for no file until several are asked for, so reading them one by one would fail.
 func TestSmallObjectsAreFetchedTogetherAndOnce(t *testing.T) {
 	const files, together = 70, 16
 	var requests atomic.Int32
@@ -71,13 +71,16 @@ func TestSmallObjectsAreFetchedTogetherAndOnce(t *testing.T) {
 		if requests.Add(1) == together {
 			close(crowded)
 		}
-		select {
-		case <-crowded:
-			w.Header().Set("ETag", "1")
-			http.ServeContent(w, r, "", time.Now(), strings.NewReader(fmt.Sprintf("a\n%d\n", 1000+i)))
-		case <-time.After(time.Minute):
-			http.Error(w, "asked for alone", http.StatusForbidden)
+		if i > 0 {
+			select {
+			case <-crowded:
+			case <-time.After(30 * time.Second):
+				http.Error(w, "asked for alone", http.StatusForbidden)
+				return
+			}
 		}
+		w.Header().Set("ETag", "1")
+		http.ServeContent(w, r, "", time.Now(), strings.NewReader(fmt.Sprintf("a\n%d\n", 1000+i)))
 	}))
 	defer store.Close()
 	for name, value := range map[string]string{"ENDPOINT_URL": store.URL, "ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "EC2_METADATA_DISABLED": "true"} {

@@ -3,7 +3,6 @@ package join
 import (
 	"slices"
 
-	"github.com/skybeam/skybeam/grid"
 	"github.com/skybeam/skybeam/io/result"
 	"github.com/skybeam/skybeam/transforms/flow"
 )
@@ -15,7 +14,8 @@ const outlineDepth = 9
 func describe(p plan) flow.Tally {
 	g := p.Layout.Grid
 	outline := g.Outline(outlineDepth)
-	m := &result.Match{Dims: g.Space.Dims, Box: g.Space.Box, Chance: p.Chance, Tiles: g.Tiles, Axes: outline.Axes, Cuts: outline.Cuts}
+	m := &result.Match{Dims: g.Space.Dims, Box: g.Space.Box, Tiles: g.Tiles, Axes: outline.Axes, Cuts: outline.Cuts}
+	m.Chance, m.ChanceScale = p.Chance.Rate, p.Chance.Scale
 	shown := p.Output.Names()
 	for side, columns := range p.Query.Columns {
 		var position []string
@@ -29,12 +29,4 @@ func describe(p plan) flow.Tally {
 		}
 	}
 	return flow.Tally{Match: m}
-}
-
-// filledRadius returns the radius if every pair within it is output, and otherwise 0.
-func (q *query) filledRadius() float64 {
-	if q.K != grid.All || q.hasErrors() || q.Reduce != "" {
-		return 0
-	}
-	return q.Shell.Max
 }

@@ -22,7 +22,7 @@ type plan struct {
 	Drift    grid.Angle // how much nearer than their points two rows can be at their own epochs
 	Ordered  bool
 	Ordering shuffle.Ordering
-	Chance   float64
+	Chance   grid.Chance
 }
 
 func (p *plan) rows(side int) int64 { return p.Layout.Tables[p.Layout.Sides[side].Table].Rows }
@@ -98,6 +98,6 @@ func (q query) plan(s survey) (plan, error) {
 	if p.Layout = tiling.NewLayout(census, request); p.Layout.Draft != nil {
 		p.Layout.Sides[right].Numbered = true // many are near a border: see borderName
 	}
-	p.Chance = p.Layout.Chance(census, q.filledRadius())
+	p.Chance = p.Layout.Chance(census, q.Shell.Max)
 	return p, nil
 }

@@ -100,12 +100,12 @@ func NewLayout(census tableio.Census, r Request) Layout {
 	return l
 }
 
-// Chance is grid.Chance for a layout's first two sides, from the census that it was planned on.
-func (l *Layout) Chance(census tableio.Census, radius float64) float64 {
+// Chance is grid.MeasureChance for a layout's first two sides, from the census that it was planned on.
+func (l *Layout) Chance(census tableio.Census, radius float64) grid.Chance {
 	samples := func(side *Side) []grid.Sample {
 		return appendSamples(nil, l.Grid.Space, census.Tables[side.Table].Sample, side)
 	}
-	return grid.Chance(l.Grid.Space, radius, samples(&l.Sides[0]), samples(&l.Sides[1]))
+	return grid.MeasureChance(l.Grid.Space, radius, samples(&l.Sides[0]), samples(&l.Sides[1]))
 }
 
 const manyTiles = 1024
