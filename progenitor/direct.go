@@ -3,6 +3,8 @@ package progenitor
 import (
 	"math"
 	"math/bits"
+
+	"github.com/skybeam/skybeam/io/block"
 )
 
 // directTable has a slot for each id of a bucket within a range. It suits ids that fill much of theirs, as most codes' do.
@@ -17,7 +19,7 @@ func newDirectTable(b Bucket, m Members) (*directTable, bool) {
 	const mostSlotsEach = 16
 	var first, last uint64
 	for _, ids := range [][]int64{m.IDs[:min(len(m.IDs), 16)], m.IDs} { // the first few rule most sparse ones out
-		least, most := bounds(ids)
+		least, most := block.Bounds(ids)
 		if first, last = b.Key(least)&^(pageIDs-1), b.Key(most)|(pageIDs-1); least < 0 || last-first >= min(mostSlotsEach*uint64(len(m.IDs)), math.MaxInt32/4) {
 			return nil, false
 		}
@@ -98,11 +100,3 @@ func edgesOf(page *[pageIDs]int32) (edges uint64) {
 }
 
 func (t *directTable) release() { recycle(t.slots) }
-
-func bounds(keys []int64) (least, most int64) {
-	least, most = keys[0], keys[0]
-	for _, key := range keys {
-		least, most = min(least, key), max(most, key)
-	}
-	return least, most
-}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,118 +14,37 @@ import (
 	"github.com/skybeam/skybeam/io/pool"
 )
 
-// A node's fate in the next snapshot is its descendant's row, or one of these.
-const (
-	ends  = -1 // it has no descendant
-	waits = -2 // it may have one later, and gets a placeholder
-)
-
-var placeholdersSchema = schemaOf(snapshotField, rowField, int32Field("halo_snapshot"), int32Field("halo_row"))
-
-// waiting returns the halos that a snapshot's placeholders stand for. They are in order of row within each
-// snapshot, and the latest snapshot comes first.
-func (s *Store) waiting(ctx context.Context, position int) ([]place, error) {
-	snapshot := s.snapshot(position)
-	if snapshot.Placeholders == 0 {
-		return nil, nil
-	}
-	name := placeholdersDir + "/" + snapshot.Links
-	b, err := s.readAll(ctx, name, placeholdersSchema)
-	if err != nil {
-		return nil, err
-	}
-	places, rows := make([]place, b.Rows), valuesOf[int32](b, 3)
-	for i, number := range valuesOf[int32](b, 2) {
-		at, ok := s.manifest.Position(int(number))
-		if places[i] = (place{int32(at), rows[i]}); !ok || at >= position || uint32(rows[i]) >= uint32(s.snapshot(at).Rows()) {
-			return nil, s.damaged(name, "it stands for a halo that is not stored")
-		}
-	}
-	if b.Rows != snapshot.Placeholders {
-		return nil, s.damaged(name, fmt.Sprintf("it should have %d rows", snapshot.Placeholders))
-	}
-	return places, nil
+// extension adds snapshots to a draft. One needs only the placeholders of the last to begin, and then one table of each
+// span in turn, so several are written at once, each a span behind the one before.
+type extension struct {
+	draft     *Draft
+	snapshots *errgroup.Group
+	unwritten sync.Map // a stepped table's name, to a channel that is closed once it can be read
 }
 
-// front is the nodes of a draft's last snapshot: the halos that the next can descend from. Of two with the same
-// mass, the one that comes first is the main progenitor.
-type front struct {
-	places []place
-	uid    []int64
-	mass   []float64 // nil if halos have none
-	extra  []int64   // the field that the linking asked for
+// newExtension takes the rows of the largest snapshot to come. The context ends when any snapshot fails.
+func (d *Draft) newExtension(ctx context.Context, rows int) (*extension, context.Context) {
+	const nodeBytes = 150 // that a snapshot holds while it is written
+	e, limits := &extension{draft: d}, pool.Current()
+	e.snapshots, ctx = errgroup.WithContext(ctx)
+	e.snapshots.SetLimit(max(1, min(limits.Workers(), limits.Workers()*limits.Share()/(nodeBytes*(rows+1))-1)))
+	return e, ctx
 }
 
-func (d *Draft) front(ctx context.Context, extra block.Field) (f front, err error) {
-	s, last := d.store(), len(d.Snapshots)-1
-	if last < 0 {
-		return f, nil
+// finish waits for the files. It returns the first fault, given any that add or its caller met.
+func (e *extension) finish(err error) error { return firstCause(err, e.snapshots.Wait()) }
+
+// firstCause returns err, unless that only follows from the failure of work in the background.
+func firstCause(err, background error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return cmp.Or(background, err)
 	}
-	waiting, err := s.waiting(ctx, last)
-	if err != nil {
-		return f, err
-	}
-	f.places = make([]place, d.Snapshots[last].Rows(), d.Snapshots[last].nodes())
-	for row := range f.places {
-		f.places[row] = place{int32(last), int32(row)}
-	}
-	f.places = append(f.places, waiting...)
-	want := schemaOf(uidField, extra)
-	if d.Mass != "" {
-		want = want.With(massField)
-	}
-	b, err := s.halosAt(ctx, f.places, want)
-	if err != nil {
-		return f, err
-	}
-	if f.uid, f.extra = valuesOf[int64](b, 0), valuesOf[int64](b, 1); d.Mass != "" {
-		f.mass = valuesOf[float64](b, 2)
-	}
-	return f, nil
+	return err
 }
 
-// wholeColumn returns an int64 field of all halos of a snapshot that is not yet part of the draft.
-func (d *Draft) wholeColumn(ctx context.Context, next Snapshot, field block.Field) ([]int64, error) {
-	if next.Rows() > maxRows {
-		return nil, fmt.Errorf("snapshot %d has %d halos, and the limit is %d", next.Number, next.Rows(), maxRows)
-	}
-	alone := Store{dir: d.Dir, manifest: &Manifest{Generation: d.Generation, Snapshots: []Snapshot{next}}}
-	b, err := alone.halos(ctx, 0, sequence[int32](next.Rows()), schemaOf(field))
-	if err != nil {
-		return nil, err
-	}
-	return valuesOf[int64](b, 0), nil
-}
-
-// AppendImported adds a snapshot after the last, given its number and its halos. Each halo's descendant_uid
-// must be -1, or the uid of a halo in a later snapshot.
-func (d *Draft) AppendImported(ctx context.Context, next Snapshot) error {
-	f, err := d.front(ctx, descendantField)
-	if err != nil {
-		return err
-	}
-	uids, err := d.wholeColumn(ctx, next, uidField)
-	if err != nil {
-		return err
-	}
-	fates := make([]int32, len(f.places))
-	for i, uid := range f.extra {
-		switch row, found := Search(uids, uid); {
-		case uid == -1:
-			fates[i] = ends
-		case found:
-			fates[i] = int32(row)
-		default:
-			fates[i] = waits
-		}
-	}
-	return d.extend(ctx, next, uids, f, fates, nil)
-}
-
-// extend writes the links, the placeholders and the stepped tables of a snapshot, and adds it to the draft. It
-// holds about 150 bytes for each node of the snapshots that it reads.
-func (d *Draft) extend(ctx context.Context, next Snapshot, uids []int64, f front, fates []int32, shared []int64) error {
-	position := len(d.Snapshots)
+// add adds a snapshot to the draft and writes its placeholders. Its links and stepped tables follow, by finish.
+func (e *extension) add(ctx context.Context, next Snapshot, uids []int64, f front, fates []int32, shared []int64) error {
+	d, position := e.draft, len(e.draft.Snapshots)
 	if position > 0 && next.Number <= d.Snapshots[position-1].Number {
 		return fmt.Errorf("snapshot %d cannot follow snapshot %d", next.Number, d.Snapshots[position-1].Number)
 	}
@@ -133,62 +53,103 @@ func (d *Draft) extend(ctx context.Context, next Snapshot, uids []int64, f front
 		return nil
 	}
 	next.Links = d.Name(next.Number) + ".parquet"
-	table := firstStep(fates, len(uids), f.mass)
+	table := firstStep(fates, len(uids))
 	linked, _ := slices.BinarySearch(table.from, int32(len(uids)))
 	if next.Placeholders = len(table.from) - linked; next.nodes() > maxRows {
 		return fmt.Errorf("snapshot %d has %d halos and placeholders, and the limit is %d", next.Number, next.nodes(), maxRows)
 	}
-	numbers, rows := make([]int32, len(table.row)), make([]int32, len(table.row))
-	for i, node := range table.row {
+	if next.Placeholders > 0 {
+		numbers, rows := d.whereAre(f, table.row[linked:])
+		b := blockOf(placeholdersSchema, constant(next.Number, next.Placeholders), block.ColumnOf(table.from[linked:]), numbers, rows)
+		if err := d.write(ctx, placeholdersDir+"/"+next.Links, b); err != nil {
+			return err
+		}
+	}
+	for span := 1; span <= position; span *= 2 {
+		e.unwritten.Store(next.stepsFile(span), make(chan struct{}))
+	}
+	d.Snapshots = append(slices.Clip(d.Snapshots), next)
+	asItIs := *d
+	e.snapshots.Go(func() error {
+		links := pairs{table.from[:linked], table.row[:linked], table.main[:linked]}
+		links.rank(f.mass)
+		return e.write(ctx, &asItIs, table, func() *block.Block { return asItIs.links(links, uids, f, shared) })
+	})
+	return nil
+}
+
+// whereAre returns the snapshot numbers and the rows of some nodes' halos.
+func (d *Draft) whereAre(f front, nodes []int32) (_, _ block.Column) {
+	numbers, rows := make([]int32, len(nodes)), make([]int32, len(nodes))
+	for i, node := range nodes {
 		numbers[i], rows[i] = int32(d.Snapshots[f.places[node].position].Number), f.places[node].row
 	}
+	return block.ColumnOf(numbers), block.ColumnOf(rows)
+}
 
-	// Files are encoded and written while the next table is worked out.
-	writing, ctx := errgroup.WithContext(ctx)
-	writing.SetLimit(pool.Current().Workers())
-	write := func(name string, b *block.Block) {
-		writing.Go(func() error { return d.write(ctx, name, b) })
-	}
-	from, nodes := table.from[:linked], table.row[:linked]
+// links returns the table of links to the draft's last snapshot, whose halos have these uids.
+func (d *Draft) links(p pairs, uids []int64, f front, shared []int64) *block.Block {
+	numbers, rows := d.whereAre(f, p.row)
 	columns := []block.Column{
-		block.ColumnOf(gather(uids, from)), constant(next.Number, linked), block.ColumnOf(from),
-		block.ColumnOf(gather(f.uid, nodes)), block.ColumnOf(numbers[:linked]), block.ColumnOf(rows[:linked]), block.ColumnOf(table.main[:linked]),
+		block.ColumnOf(gather(uids, p.from)), constant(d.Snapshots[len(d.Snapshots)-1].Number, len(p.from)), block.ColumnOf(p.from),
+		block.ColumnOf(gather(f.uid, p.row)), numbers, rows, block.ColumnOf(p.main),
 	}
 	if d.Mass != "" {
-		columns = append(columns, block.ColumnOf(gather(f.mass, nodes)))
+		columns = append(columns, block.ColumnOf(gather(f.mass, p.row)))
 	}
 	if !d.Imported {
-		columns = append(columns, block.ColumnOf(gather(shared, nodes)))
+		columns = append(columns, block.ColumnOf(gather(shared, p.row)))
 	}
-	write(linksDir+"/"+next.Links, blockOf(d.linksSchema(), columns...))
-	if next.Placeholders > 0 {
-		write(placeholdersDir+"/"+next.Links, blockOf(placeholdersSchema,
-			constant(next.Number, next.Placeholders), block.ColumnOf(table.from[linked:]), block.ColumnOf(numbers[linked:]), block.ColumnOf(rows[linked:])))
-	}
+	return blockOf(d.linksSchema(), columns...)
+}
+
+// write writes the stepped tables of a draft's last snapshot, given the first, and its links. A file is encoded while the
+// next table is worked out.
+func (e *extension) write(ctx context.Context, d *Draft, table pairs, links func() *block.Block) error {
+	position := len(d.Snapshots) - 1
+	last := &d.Snapshots[position]
+	writing, ctx := errgroup.WithContext(ctx)
+	writing.SetLimit(2)
 	for span := 1; ; span *= 2 {
-		write(next.stepsFile(span), table.table(next.Number, d.Snapshots[position-span].Number))
+		ready := table
+		writing.Go(func() error { return e.writeSteps(ctx, d, span, ready) })
+		if span == 1 {
+			writing.Go(func() error { return d.write(ctx, linksDir+"/"+last.Links, links()) })
+		}
 		if 2*span > position {
-			break
+			return writing.Wait()
+		}
+		if written, pending := e.unwritten.Load(d.Snapshots[position-span].stepsFile(span)); pending {
+			select {
+			case <-written.(chan struct{}):
+			case <-ctx.Done(): // reading says so
+			}
 		}
 		earlier, _, err := d.store().steps(ctx, position-span, span, nil)
 		if err != nil {
-			if failure := writing.Wait(); errors.Is(err, context.Canceled) {
-				err = cmp.Or(failure, err)
-			}
-			return err
+			return firstCause(cmp.Or(ctx.Err(), err), writing.Wait())
 		}
 		table = table.back(earlier)
 	}
-	if err := writing.Wait(); err != nil {
+}
+
+func (e *extension) writeSteps(ctx context.Context, d *Draft, span int, p pairs) error {
+	last, first := &d.Snapshots[len(d.Snapshots)-1], &d.Snapshots[len(d.Snapshots)-1-span]
+	later, earlier := constant(last.Number, len(p.row)), constant(first.Number, len(p.row))
+	defer block.Recycle(later.Data)
+	defer block.Recycle(earlier.Data)
+	b := blockOf(stepsSchema, later, block.ColumnOf(p.from), earlier, block.ColumnOf(p.row), block.ColumnOf(p.main))
+	if err := d.write(ctx, last.stepsFile(span), b); err != nil {
 		return err
 	}
-	d.Snapshots = append(slices.Clip(d.Snapshots), next)
+	written, _ := e.unwritten.LoadAndDelete(last.stepsFile(span))
+	close(written.(chan struct{}))
 	return nil
 }
 
 // firstStep returns the table of span 1, given the fates of the nodes before a snapshot of that many halos. A
-// descendant's progenitors are by descending mass and then in the nodes' order, so its main one is first.
-func firstStep(fates []int32, halos int, mass []float64) pairs {
+// descendant's progenitors are in the nodes' order, until they are ranked.
+func firstStep(fates []int32, halos int) pairs {
 	ends := make([]int32, halos+1)
 	var placeholders []int32
 	for node, fate := range fates {
@@ -209,50 +170,20 @@ func firstStep(fates []int32, halos int, mass []float64) pairs {
 			ends[fate]++
 		}
 	}
-	start := int32(0)
-	for _, end := range ends[:halos] {
-		if end > start {
-			table.main[start] = 1
-		}
-		if end > start+1 && mass != nil {
-			slices.SortStableFunc(table.row[start:end], func(a, b int32) int { return cmp.Compare(mass[b], mass[a]) }) // NaN is least
-		}
-		start = end
-	}
 	for i, node := range placeholders {
 		table.add(int32(halos+i), node, 1)
 	}
 	return table
 }
 
-// Cycle follows descendant_uid from a halo, in a draft that has an index and snapshots with only their halos. It
-// returns the uids of the cycle that this leads into, or nil if it leads to a root or to an unknown halo.
-func (d *Draft) Cycle(ctx context.Context, uid int64) ([]int64, error) {
-	s := d.store()
-	var chain []int64
-	for len(chain) <= 2*len(d.Snapshots)+64 { // wrong links could make it as long as the table
-		if at := slices.Index(chain, uid); at >= 0 {
-			return chain[at:], nil
+// rank orders each descendant's progenitors by descending mass, if there are masses, and makes the first the main one.
+func (p pairs) rank(mass []float64) {
+	for start, end := 0, 0; start < len(p.from); start = end {
+		for end < len(p.from) && p.from[end] == p.from[start] {
+			end++
 		}
-		p, found, err := s.find(ctx, uid)
-		if !found || err != nil {
-			return nil, err
-		}
-		b, err := s.halosAt(ctx, []place{p}, schemaOf(descendantField))
-		if err != nil {
-			return nil, err
-		}
-		chain, uid = append(chain, uid), valuesOf[int64](b, 0)[0]
-	}
-	return nil, nil
-}
-
-// Search is slices.BinarySearch for distinct ids. It needs no search where they are consecutive, as they often are.
-func Search(ids []int64, id int64) (int, bool) {
-	if len(ids) > 0 {
-		if at := uint64(id - ids[0]); at < uint64(len(ids)) && ids[at] == id {
-			return int(at), true
+		if p.main[start] = 1; end > start+1 && mass != nil {
+			slices.SortStableFunc(p.row[start:end], func(a, b int32) int { return cmp.Compare(mass[b], mass[a]) }) // NaN is least
 		}
 	}
-	return slices.BinarySearch(ids, id)
 }

@@ -229,8 +229,15 @@ var (
 	uidSchema = schemaOf(uidField)
 )
 
-func constant(number, rows int) block.Column {
-	return block.ColumnOf(slices.Repeat([]int32{int32(number)}, rows))
+func constant(number, rows int) block.Column { return block.ColumnOf(repeat(int32(number), rows)) }
+
+// repeat returns a number n times, for recycle to take back.
+func repeat(number int32, n int) []int32 {
+	all := borrow(n)
+	for filled := copy(all, []int32{number}); filled < n; filled *= 2 {
+		copy(all[filled:], all[:filled])
+	}
+	return all
 }
 
 func blockOf(schema *block.Schema, columns ...block.Column) *block.Block {

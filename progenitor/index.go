@@ -48,7 +48,9 @@ func NewIndex(b Bucket, m Members) (x *Index, err error) {
 func (x *Index) Release() { x.table.release() }
 
 // borrow returns n numbers of unspecified value, for recycle to take back.
-func borrow(n int) []int32 { return block.As[int32](block.Buffer(4 << bits.Len(uint(n-1))))[:n] }
+func borrow(n int) []int32 {
+	return block.As[int32](block.Buffer(4 << bits.Len(uint(max(n, 1)-1))))[:n]
+}
 
 func emptySlots(n int) []int32 {
 	slots := borrow(n)

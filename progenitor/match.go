@@ -140,5 +140,6 @@ func (d *Draft) AppendMatched(ctx context.Context, next Snapshot, counts *Counts
 	for row := range uids {
 		uids[row] = int64(next.Number)*UIDsPerSnapshot + int64(row)
 	}
-	return linked, d.extend(ctx, next, uids, f, fates, shared)
+	e, ctx := d.newExtension(ctx, len(uids))
+	return linked, e.finish(e.add(ctx, next, uids, f, fates, shared))
 }

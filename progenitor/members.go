@@ -68,7 +68,7 @@ func (d *Draft) WriteMembers(ctx context.Context, folder string, x *Index) (Memb
 	r, long := x.table.runs()
 	f, ids := MemberFile{File: d.Name(int(x.bucket.Number)) + ".parquet", Bucket: x.bucket, Singles: !long}, block.ColumnOf(r.IDs)
 	if f.Singles {
-		r, ids = idRuns{x.Members, ones(len(x.IDs))}, block.ColumnOf(x.IDs)
+		r, ids = idRuns{x.Members, repeat(1, len(x.IDs))}, block.ColumnOf(x.IDs)
 		defer recycle(r.counts)
 		// Ids in no order gain more from being halved than from being packed, which is slow.
 		narrow := borrow(len(r.IDs))
@@ -88,14 +88,6 @@ func convert[To, From int32 | int64](dst []To, src []From) (set From) {
 		dst[i], set = To(v), set|v
 	}
 	return set
-}
-
-func ones(n int) []int32 {
-	all := borrow(n)
-	for filled := copy(all, []int32{1}); filled < n; filled *= 2 {
-		copy(all[filled:], all[:filled])
-	}
-	return all
 }
 
 // SyncMembers waits until a file is on the disk, which must be done for each before SealMembers.

@@ -48,9 +48,11 @@ func imported(t *testing.T, dir string, f foresttest.Forest) *progenitor.Draft {
 		hi := min(lo+step, len(uids))
 		d.Index = append(d.Index, must.Get(d.WriteIndex(t.Context(), lo, uids[lo:hi], snapshots[lo:hi])))
 	}
+	var all []progenitor.Snapshot
 	for _, number := range f.Snapshots {
-		must.Get(0, d.AppendImported(t.Context(), writeHalos(t, d, f, number)))
+		all = append(all, writeHalos(t, d, f, number))
 	}
+	must.Get(0, d.AppendImported(t.Context(), all, func(progenitor.Snapshot) {}))
 	return d
 }
 

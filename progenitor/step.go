@@ -3,8 +3,6 @@ package progenitor
 import (
 	"context"
 	"slices"
-
-	"github.com/skybeam/skybeam/io/block"
 )
 
 // pairs relate the halos where a walk began to the nodes that it has reached in one snapshot. A node is a halo
@@ -121,18 +119,21 @@ func runs(sorted []int32, keys int) func(key int32) (lo, hi int32) {
 
 // back follows each pair to its node's progenitors in a table. It keeps the pairs' order, and the table's.
 func (p pairs) back(table pairs) pairs {
-	run := runs(table.from, len(p.row))
-	room := len(p.row)
-	if !isFew(room, len(table.row)) {
-		room = len(table.row)
-	}
-	out := pairs{make([]int32, 0, room), make([]int32, 0, room), make([]uint8, 0, room)}
+	// Looking up every run before following any lets their cache misses overlap.
+	run, spans, total := runs(table.from, len(p.row)), borrow(2*len(p.row)), 0
+	defer recycle(spans)
 	for i, row := range p.row {
-		for at, end := run(row); at < end; at++ {
-			out.add(p.from[i], table.row[at], p.main[i]&table.main[at])
+		lo, hi := run(row)
+		spans[2*i], spans[2*i+1], total = lo, hi, total+int(hi-lo)
+	}
+	from, rows, main, n := make([]int32, total), make([]int32, total), make([]uint8, total), 0
+	for i, start := range p.from {
+		for at := spans[2*i]; at < spans[2*i+1]; at++ {
+			from[n], rows[n], main[n] = start, table.row[at], p.main[i]&table.main[at]
+			n++
 		}
 	}
-	return out
+	return pairs{from, rows, main}
 }
 
 // forward follows each pair to its node's descendant in a whole table, whose earlier snapshot has that many nodes.
@@ -160,9 +161,4 @@ func (p pairs) halosOnly(halos int) (out pairs) {
 		}
 	}
 	return out
-}
-
-func (p pairs) table(later, earlier int) *block.Block {
-	n := len(p.row)
-	return blockOf(stepsSchema, constant(later, n), block.ColumnOf(p.from), constant(earlier, n), block.ColumnOf(p.row), block.ColumnOf(p.main))
 }

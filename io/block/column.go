@@ -185,3 +185,15 @@ func convert[To, From Number](dst []To, src []From) []To {
 	}
 	return dst
 }
+
+// Bounds returns the least and the greatest of one or more integers.
+func Bounds[T int32 | uint32 | int64 | uint64](v []T) (least, most T) {
+	least, most = v[0], v[0]
+	for ; len(v) >= 4; v = v[4:] { // a turn waits for the last only once
+		least, most = min(least, min(min(v[0], v[1]), min(v[2], v[3]))), max(most, max(max(v[0], v[1]), max(v[2], v[3])))
+	}
+	for _, w := range v {
+		least, most = min(least, w), max(most, w)
+	}
+	return least, most
+}

@@ -77,7 +77,7 @@ type word interface{ uint32 | uint64 }
 
 // appendWords needs room in dst for the words as they are, their frame and the slack.
 func appendWords[W word](dst []byte, words []W) []byte {
-	least, most := wordRange(words)
+	least, most := Bounds(words)
 	each := (bits.Len64(uint64(most-least)) + 7) / 8
 	dst = binary.LittleEndian.AppendUint64(append(dst, byte(each)), uint64(least))
 	end := len(dst) + each*len(words)
@@ -95,18 +95,6 @@ func readWords[W word](words []W, packed []byte) (used int) {
 		loadExcesses(words, packed[frameBytes:], W(binary.LittleEndian.Uint64(packed[1:])), each)
 	}
 	return used
-}
-
-//go:noinline
-func wordRange[W word](words []W) (least, most W) {
-	least, most = words[0], words[0]
-	for ; len(words) >= 4; words = words[4:] {
-		least, most = min(least, min(words[0], words[1]), min(words[2], words[3])), max(most, max(words[0], words[1]), max(words[2], words[3]))
-	}
-	for _, w := range words {
-		least, most = min(least, w), max(most, w)
-	}
-	return least, most
 }
 
 // The callers of these two have checked the bounds, which would take as long again here.

@@ -39,10 +39,7 @@ func between[T block.Number](lo, hi T) format.Statistics {
 }
 
 func integerBounds[T int32 | uint32 | int64 | uint64](values []T) (format.Statistics, uint64) {
-	lo, hi := values[0], values[0]
-	for _, v := range values {
-		lo, hi = min(lo, v), max(hi, v)
-	}
+	lo, hi := block.Bounds(values)
 	return between(lo, hi), uint64(hi) - uint64(lo)
 }
 

@@ -253,15 +253,15 @@ func (d *haloDealer) add(b *block.Block) error {
 		columns = append(columns, b.Columns[lo:hi]...)
 	}
 	bins := d.start(b.Rows)
-	p.ByKey.byKey(bins, snapshots, ids)
+	p.ByKey.find(bins, snapshots, ids)
 	if err := d.deal(wholeHalos, p.Stored, nil, columns...); err != nil {
 		return err
 	}
-	p.ByID.byID(bins, ids)
+	p.ByID.find(bins, nil, ids)
 	if err := d.deal(knownHalos, taggedSchema, nil, id, snapshot); err != nil {
 		return err
 	}
-	p.ByID.byID(bins, descendants)
+	p.ByID.find(bins, nil, descendants)
 	d.linked = slices.Grow(d.linked[:0], b.Rows)
 	for row, uid := range descendants {
 		if uid != -1 {
@@ -366,13 +366,7 @@ func (fn *finishImportFn) ProcessElement(ctx context.Context, _ int, next func(*
 	note, err := finishing(ctx, d.Halos(), all.Tallies, func(t *flow.Task[struct{}]) error {
 		snapshots := d.Snapshots
 		d.Snapshots = []progenitor.Snapshot{}
-		for _, s := range snapshots {
-			if err := d.AppendImported(t, s); err != nil {
-				return err
-			}
-			t.Advance(s.Rows())
-		}
-		return nil
+		return d.AppendImported(t, snapshots, func(s progenitor.Snapshot) { t.Advance(s.Rows()) })
 	})
 	if err != nil {
 		return err

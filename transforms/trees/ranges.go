@@ -3,6 +3,7 @@ package trees
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/skybeam/skybeam/io/block"
@@ -56,28 +57,35 @@ func sampledID(v float64) int64 {
 	return int64(max(v, math.MinInt64))
 }
 
-func (r *ranges) byID(bins []int32, ids []int64) {
+// find sets the bin of each key. Snapshots are nil where only ids matter.
+func (r *ranges) find(bins []int32, snapshots, ids []int64) {
+	at, same := 0, 0
 	for i, id := range ids {
-		before, starts := slices.BinarySearch(r.IDs, id)
-		if starts {
-			before++
+		k := key{ID: id}
+		if snapshots != nil {
+			k.Snapshot = snapshots[i]
 		}
-		bins[i] = r.First + int32(before)
+		// Where the table is in order, a row most likely goes with the last few. Elsewhere no branch could be predicted.
+		if same < 4 || at > 0 && r.reached(k, at-1) == 0 || at < len(r.IDs) && r.reached(k, at) == 1 {
+			before := at
+			at = 0
+			for n := len(r.IDs) + 1; n > 1; n -= n / 2 {
+				at += n / 2 * r.reached(k, at+n/2-1)
+			}
+			if same++; at != before {
+				same = 0
+			}
+		}
+		bins[i] = r.First + int32(at)
 	}
 }
 
-func (r *ranges) byKey(bins []int32, snapshots, ids []int64) {
-	for i, id := range ids {
-		lo, hi := 0, len(r.IDs)
-		for lo < hi {
-			if mid := (lo + hi) / 2; r.Snapshots[mid] < snapshots[i] || r.Snapshots[mid] == snapshots[i] && r.IDs[mid] <= id {
-				lo = mid + 1
-			} else {
-				hi = mid
-			}
-		}
-		bins[i] = r.First + int32(lo)
-	}
+// reached is 1 if a key is at or after a start, and otherwise 0.
+func (r *ranges) reached(k key, start int) int {
+	const sign = 1 << 63
+	_, below := bits.Sub64(uint64(k.ID)^sign, uint64(r.IDs[start])^sign, 0)
+	_, below = bits.Sub64(uint64(k.Snapshot)^sign, uint64(r.Snapshots[start])^sign, below)
+	return 1 - int(below)
 }
 
 // router deals blocks to bins. It serves one goroutine, and must be closed.
