@@ -46,13 +46,13 @@ func (v *visit) keep(b *block.Block) (kept []int32, err error) {
 		}
 		return kept, nil
 	}
-	filter, ok := v.filters.Get().(*query.Filter)
-	if !ok {
+	filter := v.filters.take()
+	if filter == nil {
 		if filter, err = query.Where(v.Where, v.table.typed); err != nil {
 			return nil, err
 		}
 	}
-	defer v.filters.Put(filter)
+	defer v.filters.put(filter)
 	kept, err = filter.Keep(b)
 	return slices.Clone(kept), err
 }

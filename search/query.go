@@ -8,7 +8,6 @@ import (
 
 	"github.com/skybeam/skybeam/grid/region"
 	"github.com/skybeam/skybeam/io/block"
-	"github.com/skybeam/skybeam/io/snapshot"
 	"github.com/skybeam/skybeam/io/source"
 	"github.com/skybeam/skybeam/query"
 )
@@ -74,15 +73,14 @@ func (t *Table) Prepare(q Query) (*Search, error) {
 			return nil, fmt.Errorf("column %q is asked for twice", f.Name)
 		}
 	}
-	position, _ := t.typed.Select(t.position) // Open has checked them
-	s.output, s.position, s.Schema = t.number(output), t.number(position), output.With(q.added(t.space.IsSky())...)
+	s.output, s.position, s.Schema = t.number(output), t.located, output.With(q.added(t.space.IsSky())...)
 	if len(s.Schema.Fields) > len(output.Fields) {
 		s.Schema.NameAll()
 	}
 	if len(s.Schema.Fields) == 0 {
 		return nil, errors.New("no column is asked for")
 	}
-	s.Schema.Meta = snapshotMeta(t.typed.Meta)
+	s.Schema.Meta = t.snapshot
 	if q.Where != "" {
 		filter, err := query.Where(q.Where, t.typed)
 		if err != nil {
@@ -91,15 +89,6 @@ func (t *Table) Prepare(q Query) (*Search, error) {
 		s.tested, s.needs = t.number(filter.Tested()), filter.Needs()
 	}
 	return s, nil
-}
-
-// snapshotMeta keeps a snapshot's box and epoch with the particles that are cut out of it.
-func snapshotMeta(meta map[string]string) map[string]string {
-	if len(meta) == 0 {
-		return nil
-	}
-	header, _ := snapshot.HeaderOf(meta) // one that is damaged says nothing
-	return header.Meta()
 }
 
 func (q *Query) added(onSky bool) (fields []block.Field) {

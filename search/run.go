@@ -15,6 +15,7 @@ import (
 	"github.com/skybeam/skybeam/io/order"
 	"github.com/skybeam/skybeam/io/pool"
 	"github.com/skybeam/skybeam/io/source"
+	"github.com/skybeam/skybeam/query"
 )
 
 // Report says what a search looked at.
@@ -42,8 +43,8 @@ type run struct {
 	emit      func(*block.Block) error
 	selection catalog.Selection
 	tasks     tasks
-	filters   sync.Pool
-	visits    sync.Pool
+	filters   spares[query.Filter]
+	visits    spares[visit]
 
 	files map[int]*FileReport
 	bytes atomic.Int64
@@ -51,6 +52,29 @@ type run struct {
 	mu      sync.Mutex
 	nearest []candidate // by region, if any is a POINT
 	failed  error       // of a task that a search for the nearest waited for
+}
+
+// spares are what a run's tasks have done with. A sync.Pool would keep its run alive through two collections, and a
+// server has a run for each request.
+type spares[T any] struct {
+	mu   sync.Mutex
+	list []*T
+}
+
+// take returns nil if there is none.
+func (s *spares[T]) take() (spare *T) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if n := len(s.list) - 1; n >= 0 {
+		spare, s.list = s.list[n], s.list[:n]
+	}
+	return spare
+}
+
+func (s *spares[T]) put(spare *T) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.list = append(s.list, spare)
 }
 
 // Run yields the answer in blocks that are the caller's to keep, one at a time. Rows follow their regions, and within
@@ -220,8 +244,8 @@ func (r *run) start(f *file, chunk int, probes []probe, work func(*visit) error)
 	if report := r.files[f.number]; !slices.Contains(report.Read, chunk) {
 		report.Read, report.Rows = append(report.Read, chunk), report.Rows+f.chunks[chunk].rows
 	}
-	v, ok := r.visits.Get().(*visit)
-	if !ok {
+	v := r.visits.take()
+	if v == nil {
 		v = new(visit)
 	}
 	v.run, v.file, v.chunk, v.at, v.probes = r, f, &f.chunks[chunk], place{f.number, chunk}, append(v.probes[:0], probes...)

@@ -46,10 +46,12 @@ type Options struct {
 // Table is an indexed catalogue, a HATS catalogue or any other table, open for searches. Any number may run at once.
 type Table struct {
 	path     string
-	schema   *block.Schema // of what searches return
-	typed    *block.Schema // the same, whether or not text keeps its spelling
-	added    []string      // by an index
+	schema   *block.Schema     // of what searches return
+	typed    *block.Schema     // the same, whether or not text keeps its spelling
+	added    []string          // by an index
+	snapshot map[string]string // its box and epoch, which stay with the particles that are cut out of it
 	position []string
+	located  fields // of the position
 	space    grid.Space
 
 	indexed    *catalog.Catalog
@@ -84,6 +86,8 @@ func Open(ctx context.Context, path string, o Options) (t *Table, err error) {
 		return nil, err
 	}
 	t.divideMemory(pool.Current())
+	header, _ := snapshot.HeaderOf(t.typed.Meta) // one that is damaged says nothing
+	t.snapshot = header.Meta()
 	t.schema = &block.Schema{Fields: slices.Clone(t.typed.Fields)}
 	for i, f := range t.schema.Fields {
 		if o.KeepSpelling && f.Fits != 0 {
@@ -93,6 +97,8 @@ func Open(ctx context.Context, path string, o Options) (t *Table, err error) {
 	if err := t.locate(o); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	position, _ := t.typed.Select(t.position) // locate has checked them
+	t.located = t.number(position)
 	extents := make([]extent, len(t.partitions))
 	for i := range extents {
 		extents[i] = t.extentOf(i)

@@ -38,7 +38,7 @@ func (v *visit) close() {
 	}
 	visits := &v.visits
 	*v = visit{probes: v.probes, balls: v.balls, rows: v.rows[:0], regions: v.regions[:0], out: v.out}
-	visits.Put(v)
+	visits.put(v)
 }
 
 // whole returns some fields of all the chunk's rows, read-only, or errHeavy.

@@ -22,7 +22,14 @@ import (
 type coneColumns struct {
 	id         string   // empty if the table has none, and a row is named by its position
 	position   []string // empty unless it is on the sky
-	least, all []string // to search for
+	least, all coneView
+}
+
+// coneView is how the answer for some columns is shown.
+type coneView struct {
+	columns              []string // to search for
+	schema               *block.Schema
+	addsPosition, addsID bool
 }
 
 // The UCDs by which a client finds them.
@@ -41,20 +48,22 @@ func findConeColumns(t *search.Table, id string) (c coneColumns, err error) {
 			return c, err
 		}
 	}
-	if position, space := t.Position(); space.IsSky() {
-		c.position = position
+	position, space := t.Position()
+	if !space.IsSky() || len(position) == 0 {
+		return c, nil
 	}
-	if c.least = c.position; at >= 0 {
-		if c.id = s.Fields[at].Name; !slices.Contains(c.position, c.id) {
-			c.least = slices.Concat([]string{c.id}, c.position)
+	least, all := position, t.Columns()
+	if c.position = position; at >= 0 {
+		if c.id = s.Fields[at].Name; !slices.Contains(position, c.id) {
+			least = slices.Concat([]string{c.id}, position)
 		}
 	}
-	c.all = t.Columns()
-	for _, name := range c.least {
-		if !slices.Contains(c.all, name) {
-			c.all = append(c.all, name)
+	for _, name := range least {
+		if !slices.Contains(all, name) {
+			all = append(all, name)
 		}
 	}
+	c.least, c.all = c.view(s, least), c.view(s, all)
 	return c, nil
 }
 
@@ -85,32 +94,28 @@ func (s *Server) coneSearch(ctx context.Context, w http.ResponseWriter, p parame
 	if err := cmp.Or(badRA, badDec, badRadius, badRows, badFormat); err != nil {
 		return err
 	}
-	q := request{region: fmt.Sprint("CIRCLE ", ra, " ", dec, " ", radius), columns: s.cone.all, rows: rows, bytes: s.answerBytes}
+	view := &s.cone.all
 	if p["VERB"] == "1" {
-		q.columns = s.cone.least
+		view = &s.cone.least
 	}
-	var a *answer
-	var err error
-	if radius > 0 {
-		a, err = s.answer(ctx, q)
-	} else { // the client wants only the columns
-		a = new(answer)
-		a.schema, err = s.table.Schema().Select(q.columns)
-	}
-	if err != nil {
-		return err
+	a := new(answer)
+	if radius > 0 { // or else the client wants only the columns
+		var err error
+		if a, err = s.answer(ctx, request{region: fmt.Sprint("CIRCLE ", ra, " ", dec, " ", radius), columns: view.columns, rows: rows, bytes: s.answerBytes}); err != nil {
+			return err
+		}
 	}
 	defer a.release()
-	shown, err := s.cone.show(*a)
+	shown, err := s.cone.show(view, *a)
 	if err == nil {
 		s.send(w, f, &shown)
 	}
 	return err
 }
 
-// show marks the answer's own columns as the three where they have the right types, and otherwise adds columns.
-func (c *coneColumns) show(a answer) (answer, error) {
-	schema := &block.Schema{Fields: slices.Clone(a.schema.Fields)}
+// view marks some of a table's own columns as the three where they have the right types, and otherwise adds columns.
+func (c *coneColumns) view(table *block.Schema, columns []string) coneView {
+	schema, _ := table.Select(columns) // the names are its own
 	for i, f := range schema.Fields {
 		if slices.Contains(coneUCDs, f.UCD) {
 			schema.Fields[i].UCD = ""
@@ -136,20 +141,24 @@ func (c *coneColumns) show(a answer) (answer, error) {
 		schema.Fields[schema.Index(c.id)].UCD = coneUCDs[2]
 	}
 	schema.NameAll()
-	a.schema, a.blocks = schema, slices.Clone(a.blocks)
+	return coneView{columns, schema, addsPosition, addsID}
+}
+
+func (c *coneColumns) show(v *coneView, a answer) (answer, error) {
+	a.schema, a.blocks = v.schema, slices.Clone(a.blocks)
 	for i, b := range a.blocks {
 		coordinates, err := new(astrometry.Reader).Coordinates(b, grid.Space{}, c.position)
 		if err != nil {
 			return a, err
 		}
 		columns := slices.Clip(b.Columns)
-		if addsPosition {
+		if v.addsPosition {
 			columns = append(columns, block.ColumnOf(coordinates[0]), block.ColumnOf(coordinates[1]))
 		}
-		if addsID {
+		if v.addsID {
 			columns = append(columns, c.names(b, coordinates))
 		}
-		a.blocks[i] = &block.Block{Schema: schema, Rows: b.Rows, Columns: columns}
+		a.blocks[i] = &block.Block{Schema: v.schema, Rows: b.Rows, Columns: columns}
 	}
 	return a, nil
 }

@@ -11,6 +11,9 @@ import (
 
 var percent = debug.SetGCPercent(-1)
 
+// A dependency links the heap profiler in, whose samples nothing here reads.
+func init() { runtime.MemProfileRate = 0 }
+
 // End lets the collector run again. Call it from the main package's init, which is the last. The first collection
 // still waits for a heap of some 64 MB, which a quick command never has.
 func End() {

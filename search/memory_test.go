@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
+	"weak"
 
 	parquetgo "github.com/parquet-go/parquet-go"
 
@@ -113,4 +115,16 @@ func TestARowInManyRegionsIsTakenInPieces(t *testing.T) {
 	}); err != nil || taken != times {
 		t.Errorf("%d rows were taken, want %d; error %v", taken, times, err)
 	}
+}
+
+// What a server's searches left reachable would make each of its collections long.
+func TestASearchIsGarbageOnceItHasRun(t *testing.T) {
+	in := must.Get(Open(t.Context(), "../io/catalog/testdata/v1/healpix", Options{Memory: 1 << 20}))
+	s := must.Get(in.Prepare(Query{Regions: []region.Region{must.Get(region.Parse("CIRCLE 45 40 90"))}, Where: "mag > 1"}))
+	must.Get(s.Run(t.Context(), func(*block.Block) error { return nil }))
+	left := weak.Make(s)
+	if runtime.GC(); left.Value() != nil {
+		t.Error("a search outlives a collection")
+	}
+	runtime.KeepAlive(in)
 }
