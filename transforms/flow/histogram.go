@@ -66,9 +66,9 @@ func (h *Histogram) take(other *Histogram) {
 	}
 }
 
-// Median is exact where the middle numbers are at the ends of their bins, as they are among a few hundred.
+// median is exact where the middle numbers are at the ends of their bins, as they are among a few hundred.
 // Otherwise it takes a bin's numbers to be evenly spread. An empty histogram has none.
-func (h *Histogram) Median() (median float64, ok bool) {
+func (h *Histogram) median() (_ float64, ok bool) {
 	var n int64
 	for _, bins := range h.Octaves {
 		for _, b := range bins {
@@ -101,7 +101,7 @@ func Medians(tallies []Tally) map[string]float64 {
 	}
 	medians := map[string]float64{}
 	for name, h := range all.Observed {
-		if median, ok := h.Median(); ok {
+		if median, ok := h.median(); ok {
 			medians[name] = median
 		}
 	}

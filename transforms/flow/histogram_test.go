@@ -22,7 +22,7 @@ func TestMedianIsCloseHoweverTheNumbersAreShared(t *testing.T) {
 		if n <= 30 {
 			within = 1e-15
 		}
-		if alone, _ := whole.Median(); len(got) != 1 || got["v"] != alone || math.Abs(alone-want) > within*want {
+		if alone, _ := whole.median(); len(got) != 1 || got["v"] != alone || math.Abs(alone-want) > within*want {
 			t.Errorf("%d numbers have the medians %v when shared and %v when not, want %v", n, got, alone, want)
 		}
 	}
