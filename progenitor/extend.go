@@ -19,16 +19,24 @@ import (
 type extension struct {
 	draft     *Draft
 	snapshots *errgroup.Group
-	unwritten sync.Map // a stepped table's name, to a channel that is closed once it can be read
+	room      chan struct{} // has a token for each snapshot that is in memory
+	unwritten sync.Map      // a stepped table's name, to a channel that is closed once it can be read
 }
 
 // newExtension takes the rows of the largest snapshot to come. The context ends when any snapshot fails.
 func (d *Draft) newExtension(ctx context.Context, rows int) (*extension, context.Context) {
 	const nodeBytes = 150 // that a snapshot holds while it is written
-	e, limits := &extension{draft: d}, pool.Current()
+	limits := pool.Current()
+	atOnce := min(limits.Workers()+1, limits.Workers()*limits.Share()/(nodeBytes*(rows+1)))
+	e := &extension{draft: d, room: make(chan struct{}, max(1, atOnce))}
 	e.snapshots, ctx = errgroup.WithContext(ctx)
-	e.snapshots.SetLimit(max(1, min(limits.Workers(), limits.Workers()*limits.Share()/(nodeBytes*(rows+1))-1)))
 	return e, ctx
+}
+
+// awaitRoom waits until the snapshots that are being written leave memory for one more.
+func (e *extension) awaitRoom() {
+	e.room <- struct{}{}
+	<-e.room
 }
 
 // finish waits for the files. It returns the first fault, given any that add or its caller met.
@@ -70,7 +78,9 @@ func (e *extension) add(ctx context.Context, next Snapshot, uids []int64, f fron
 	}
 	d.Snapshots = append(slices.Clip(d.Snapshots), next)
 	asItIs := *d
+	e.room <- struct{}{}
 	e.snapshots.Go(func() error {
+		defer func() { <-e.room }()
 		links := pairs{table.from[:linked], table.row[:linked], table.main[:linked]}
 		links.rank(f.mass)
 		return e.write(ctx, &asItIs, table, func() *block.Block { return asItIs.links(links, uids, f, shared) })
@@ -109,7 +119,7 @@ func (e *extension) write(ctx context.Context, d *Draft, table pairs, links func
 	position := len(d.Snapshots) - 1
 	last := &d.Snapshots[position]
 	writing, ctx := errgroup.WithContext(ctx)
-	writing.SetLimit(2)
+	writing.SetLimit(min(2, pool.Current().Workers()))
 	for span := 1; ; span *= 2 {
 		ready := table
 		writing.Go(func() error { return e.writeSteps(ctx, d, span, ready) })

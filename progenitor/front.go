@@ -100,6 +100,7 @@ func (d *Draft) AppendImported(ctx context.Context, snapshots []Snapshot, added 
 	}
 	e, ctx := d.newExtension(ctx, largest)
 	for _, next := range snapshots {
+		e.awaitRoom()
 		if err := e.addImported(ctx, next); err != nil {
 			return e.finish(err)
 		}
