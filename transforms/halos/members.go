@@ -36,6 +36,7 @@ func (fn *membersFn) StartBundle(plan, func(flow.Batch), func(int, shuffle.Parce
 
 func (fn *membersFn) ProcessElement(ctx context.Context, _ int, next func(*shuffle.Parcel) bool, p plan, batches func(flow.Batch), parcels func(int, shuffle.Parcel), _ func(flow.Tally)) error {
 	held, tasks := shuffle.Unpack(next, func(t *flow.Task[labelled], bin int32, pieces shuffle.Pieces) error {
+		defer pieces.Discard()
 		l := labeller{task: t, plan: &p, place: flow.Place{Major: int64(bin)}}
 		return l.run(pieces)
 	})
