@@ -10,6 +10,11 @@ import (
 	"github.com/skybeam/skybeam/query"
 )
 
+// ConditionError is the failure of a query's condition on some row, such as a CAST that cannot read it.
+type ConditionError struct{ error }
+
+func (e ConditionError) Unwrap() error { return e.error }
+
 // meeting returns all the rows that meet the condition.
 func (v *visit) meeting() ([]int32, error) {
 	want := v.tested
@@ -53,8 +58,10 @@ func (v *visit) keep(b *block.Block) (kept []int32, err error) {
 		}
 	}
 	defer v.filters.put(filter)
-	kept, err = filter.Keep(b)
-	return slices.Clone(kept), err
+	if kept, err = filter.Keep(b); err != nil {
+		return nil, ConditionError{err}
+	}
+	return slices.Clone(kept), nil
 }
 
 // give passes on what has been found, when its turn comes. With test, it first drops the rows that fail the condition.
@@ -163,7 +170,7 @@ func (v *visit) annotate(columns []block.Column, rows, regions []int32) error {
 	if v.Tagged {
 		tags := block.Extend[int64](&columns[0], len(regions))
 		for i, number := range regions {
-			tags[i] = int64(number)
+			tags[i] = v.First + int64(number)
 		}
 	}
 	for i := 0; v.Names != nil && i < len(regions); i++ {

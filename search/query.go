@@ -23,6 +23,7 @@ type Query struct {
 	Distance bool
 	// Tagged adds a column, region, with the place of a row's region among them, from 0. Several regions need it.
 	Tagged bool
+	First  int64    // the tag of the first region, where they continue an earlier query's
 	Names  []string // of the regions, for a last column region_name
 	Shard  Shard    // the partitions to search; the zero value is all
 }

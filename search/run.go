@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -17,24 +16,6 @@ import (
 	"github.com/skybeam/skybeam/io/source"
 	"github.com/skybeam/skybeam/query"
 )
-
-// Report says what a search looked at.
-type Report struct {
-	Partitions int // of the table
-	Files      []FileReport
-	Columns    []string // that it needed
-	Bytes      int64    // read from the files, rather than found in memory
-	// Nearest ranks the row that a lone POINT found.
-	Nearest Rank
-}
-
-// FileReport is a partition that a search opened.
-type FileReport struct {
-	Path   string
-	Groups int   // its row groups, or runs of rows
-	Read   []int // those that were searched
-	Rows   int64 // in those
-}
 
 // run is one running of a search.
 type run struct {
@@ -206,7 +187,7 @@ func (r *run) open(number int) (f *file, wanted func(chunk int) bool, err error)
 		return nil, nil, err
 	}
 	if r.files[number] == nil {
-		r.files[number] = &FileReport{Path: f.info.Path, Groups: len(f.chunks)}
+		r.files[number] = &FileReport{Path: f.info.Path, Groups: len(f.chunks), number: number, chunks: f.chunks}
 	}
 	var zones [][]source.Zone
 	for i := 0; i < len(r.needs) && f.footer != nil; i++ {
@@ -242,7 +223,7 @@ func (t *Table) file(ctx context.Context, number int, read *atomic.Int64) (*file
 
 func (r *run) start(f *file, chunk int, probes []probe, work func(*visit) error) error {
 	if report := r.files[f.number]; !slices.Contains(report.Read, chunk) {
-		report.Read, report.Rows = append(report.Read, chunk), report.Rows+f.chunks[chunk].rows
+		report.Read = append(report.Read, chunk)
 	}
 	v := r.visits.take()
 	if v == nil {
@@ -254,23 +235,4 @@ func (r *run) start(f *file, chunk int, probes []probe, work func(*visit) error)
 		defer v.close()
 		return work(v)
 	}))
-}
-
-func (r *run) report() Report {
-	report := Report{Partitions: len(r.table.partitions), Bytes: r.bytes.Load(), Columns: r.output.Names()}
-	for _, number := range slices.Sorted(maps.Keys(r.files)) {
-		slices.Sort(r.files[number].Read)
-		report.Files = append(report.Files, *r.files[number])
-	}
-	for _, more := range []*block.Schema{r.position.Schema, r.tested.Schema} {
-		for i := 0; more != nil && i < len(more.Fields); i++ {
-			if name := more.Fields[i].Name; !slices.Contains(report.Columns, name) && (more == r.tested.Schema || len(r.Regions) > 0) {
-				report.Columns = append(report.Columns, name)
-			}
-		}
-	}
-	if len(r.nearest) == 1 {
-		report.Nearest = r.nearest[0].rank
-	}
-	return report
 }

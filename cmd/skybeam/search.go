@@ -14,7 +14,6 @@ import (
 	"github.com/skybeam/skybeam/grid/region"
 	"github.com/skybeam/skybeam/internal/cli"
 	"github.com/skybeam/skybeam/io/result"
-	"github.com/skybeam/skybeam/io/storage"
 	"github.com/skybeam/skybeam/pipelines"
 	"github.com/skybeam/skybeam/search"
 )
@@ -30,7 +29,6 @@ func positionFlags(command *cobra.Command, o *search.Options) {
 
 func (a *app) search() *cobra.Command {
 	var j pipelines.Search
-	var list string
 	var explain bool
 	command := &cobra.Command{
 		Use:   "search TABLE REGION",
@@ -48,17 +46,21 @@ With --regions or --where, REGION is left out.`,
   skybeam search gaia --regions targets.txt -o fields.parquet
   skybeam search gaia --where 'source_id = 66529975427235712'`,
 		Args: func(command *cobra.Command, args []string) error {
-			if len(args) == 1 && (list != "" || a.common.Where != "") {
+			if len(args) == 1 && (j.RegionsFile != "" || a.common.Where != "") {
 				return nil
 			}
-			if len(args) == 2 && list != "" {
+			if len(args) == 2 && j.RegionsFile != "" {
 				return usagef("search takes a REGION or --regions, not both")
 			}
 			return takes("TABLE", "REGION")(command, args)
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := readRegions(command.Context(), &j, args[1:], list); err != nil {
-				return err
+			if len(args) == 2 {
+				r, err := region.Parse(args[1])
+				if err != nil {
+					return usagef("the region, %w", err)
+				}
+				j.Query.Regions, j.Region = []region.Region{r}, args[1]
 			}
 			return a.runJob(command.Context(), func(ctx context.Context, c pipelines.Common) (*result.Manifest, error) {
 				j.Common, j.Input = c, args[0]
@@ -71,34 +73,12 @@ With --regions or --where, REGION is left out.`,
 		},
 	}
 	f := command.Flags()
-	f.StringVar(&list, "regions", "", "a `file` with a region on each line; a column region then numbers them from 0")
+	f.StringVar(&j.RegionsFile, "regions", "", "a `file` with a region on each line; a column region then numbers them from 0")
 	f.Var((*names)(&j.Query.Columns), "columns", "the columns to return (default: all but those that an index added)")
 	f.BoolVar(&j.Query.Distance, "distance", false, "add each row's distance from the centre")
 	f.BoolVar(&explain, "explain", false, "show what was read and what was skipped")
 	positionFlags(command, &j.Options)
 	return command
-}
-
-func readRegions(ctx context.Context, j *pipelines.Search, texts []string, list string) error {
-	for _, text := range texts {
-		r, err := region.Parse(text)
-		if err != nil {
-			return usagef("the region, %w", err)
-		}
-		j.Query.Regions, j.Region = []region.Region{r}, text
-	}
-	if list == "" {
-		return nil
-	}
-	text, err := storage.ReadFile(ctx, list)
-	if err != nil {
-		return err
-	}
-	j.Query.Tagged, j.RegionsFile = true, list
-	if j.Query.Regions, j.Query.Names, err = region.ParseList(text); err != nil {
-		return fmt.Errorf("%s: %w", list, err)
-	}
-	return nil
 }
 
 // joinRegion makes one argument of a region that was typed without quotes, whose negative numbers would pass for flags.
@@ -121,7 +101,7 @@ func explainSearch(w io.Writer, r search.Report) {
 	var groups, read int
 	var rows int64
 	for i, f := range r.Files {
-		groups, read, rows = groups+f.Groups, read+len(f.Read), rows+f.Rows
+		groups, read, rows = groups+f.Groups, read+len(f.Read), rows+f.Rows()
 		if i < most {
 			fmt.Fprintf(w, "%s: read %d of %d row groups\n", cli.OneLine(f.Path), len(f.Read), f.Groups)
 		} else if i == most {

@@ -134,6 +134,12 @@ func (p *parser) radius(i int, v float64) float64 {
 }
 
 func (p *parser) circle() Region {
+	if len(p.words) == 4 {
+		if _, isUnit := grid.ParseUnit(p.words[3].text); isUnit { // after a space
+			p.words[2].text += " " + p.words[3].text
+			p.words = p.words[:3]
+		}
+	}
 	if !p.takes(3, "CIRCLE ra dec r") {
 		return Region{}
 	}
@@ -211,5 +217,9 @@ func (p *parser) polygon() Region {
 		p.fail(p.words[places[second]].at, "the polygon crosses itself: the edge from vertex %d meets the edge from vertex %d", places[second]/2+1, places[first]/2+1)
 		return Region{}
 	}
-	return outline.region()
+	r := outline.region()
+	if outline.isHalf() {
+		p.fail(p.words[0].at, "the polygon halves the sky, so neither side is the smaller; use a CIRCLE of 90 degrees, or two polygons")
+	}
+	return r
 }

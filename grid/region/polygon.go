@@ -92,6 +92,9 @@ func (p *polygon) region() Region {
 	return r
 }
 
+// isHalf reports whether the sides of a polygon that has its region are equal, as far as rounding can tell.
+func (p *polygon) isHalf() bool { return math.Abs(p.loop.TurningAngle()) < 1e-9 }
+
 // isNear reports whether an edge below a node is within an angle, in radians, of a point.
 func (p *polygon) isNear(node int, x s2.Point, angle float64) bool {
 	n := &p.nodes[node]

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/skybeam/skybeam/grid"
 )
@@ -68,6 +69,7 @@ func TestErrorsPointAtThePlace(t *testing.T) {
 		"POLY 0 0 1 1 0":                 "15: a number is missing",
 		"POLY 0 0 1 1 1 1 0 0":           "21: a polygon needs at least 3",
 		"POLY 0 0 180 0 90 50":           "10: vertex 2 is opposite vertex 1",
+		"POLY 0 0 120 0 240 0":           "6: the polygon halves the sky",
 		"POLY 0 0 1 0 2 0":               "14: the polygon crosses itself",
 		"POLY 0 0 2 0 2 2 1 0 0 2":       "14: the polygon crosses itself",
 		"POLY 0 0 1 1 2 0 2 2 1 1 0 2":   "18: the polygon crosses itself",
@@ -153,12 +155,23 @@ func TestRectanglesAreWithinTheirBounds(t *testing.T) {
 func TestListsAreReadAsPeopleSaveThem(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split("POINT 1 2\r\nM 31: CIRCLE 1 2 3", ""), "\x00") + "\x00"
 	for _, file := range []string{"POINT 1 2\nM 31: CIRCLE 1 2 3", "\ufeff# fields\r\"POINT 1 2\"\r,,\r M 31 :circle,1,2,3 # near\r\r", utf16} {
-		regions, names, err := ParseList([]byte(file))
-		if err != nil || len(regions) != 2 || regions[1] != *parsed(t, "CIRCLE 1 2 3") || !slices.Equal(names, []string{"", "M 31"}) {
-			t.Errorf("ParseList(%q) = %d regions, %q, %v", file, len(regions), names, err)
+		for _, most := range []int{1, 1 << 20} {
+			var all List
+			err := ReadList(iotest.OneByteReader(strings.NewReader(file)), most, func(l List) error {
+				if len(l.Regions) != min(2, most) {
+					t.Errorf("a list of %d bytes has %d regions", most, len(l.Regions))
+				}
+				all = List{append(all.Regions, l.Regions...), append(all.Names, l.Names...)}
+				return nil
+			})
+			if err != nil || len(all.Regions) != 2 || all.Regions[1] != *parsed(t, "CIRCLE 1 2 180 arcmin") || !slices.Equal(all.Names, []string{"", "M 31"}) {
+				t.Errorf("ReadList(%q) = %d regions, %q, %v", file, len(all.Regions), all.Names, err)
+			}
 		}
 	}
-	if _, _, err := ParseList([]byte("\na: POINT 1 99")); err == nil || !strings.HasPrefix(err.Error(), "line 2, at character 12:") {
-		t.Errorf("got %v, want line 2 and character 12", err)
+	for file, want := range map[string]string{"\r\na: POINT 1 99": "line 2, at character 12:", "\r" + strings.Repeat("1 ", longestLine): "line 2 is longer"} {
+		if err := ReadList(strings.NewReader(file), 1, nil); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	}
 }

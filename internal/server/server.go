@@ -222,6 +222,8 @@ func (s *Server) limited(handle func(context.Context, http.ResponseWriter, param
 		case err == nil || r.Context().Err() != nil:
 		case errors.As(err, &f):
 			refuse(w, f.status, err.Error())
+		case errors.As(err, new(search.ConditionError)):
+			refuse(w, http.StatusBadRequest, s.withoutPath(err.Error()))
 		case ctx.Err() != nil:
 			refuse(w, http.StatusGatewayTimeout, fmt.Sprintf("the search passed the server's limit of %v; ask for less", s.Timeout))
 		default:

@@ -61,6 +61,7 @@ func TestAnswersAndRefusals(t *testing.T) {
 	want(t, get(s, "/search", "region", "POINT 1 1", "colums", "id"), 400, "is not a parameter")
 	want(t, get(s, "/search", "region", "SPHERE 1 1 1 1"), 400, "are on the sky")
 	want(t, get(s, "/search", "where", "nothing > 1"), 400, "no column")
+	want(t, get(s, "/search", "where", "CAST(name AS INT) > 1"), 400, "cannot read")
 	want(t, get(s, "/", "ra", "40", "dec", "30", "sr", "90", "MAXREC", "1", "other", "x"), 200,
 		`<FIELD name="_id" datatype="char" arraysize="*" ucd="ID_MAIN">`, `ucd="POS_EQ_DEC_MAIN"`, "<TD>0</TD></TR>\n</TABLEDATA>", `value="OVERFLOW"`)
 	want(t, get(s, "/scs", "RA", "40", "DEC", "30", "SR", "0"), 200, "<TABLEDATA>\n</TABLEDATA>")
