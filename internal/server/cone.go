@@ -82,9 +82,9 @@ func (p parameters) degrees(name string, least, greatest float64) (float64, erro
 }
 
 // coneSearch ignores the parameters that it does not know, as the standard asks.
-func (s *Server) coneSearch(ctx context.Context, w http.ResponseWriter, p parameters) error {
+func (s *Server) coneSearch(ctx context.Context, p parameters) (*answer, func(http.ResponseWriter), error) {
 	if len(s.cone.position) == 0 {
-		return badRequest("this table has no RA and declination; use /search")
+		return nil, nil, badRequest("this table has no RA and declination; use /search")
 	}
 	ra, badRA := p.degrees("RA", -360, 360)
 	dec, badDec := p.degrees("DEC", -90, 90)
@@ -92,7 +92,7 @@ func (s *Server) coneSearch(ctx context.Context, w http.ResponseWriter, p parame
 	rows, badRows := p.limit("MAXREC", s.Rows)
 	f, badFormat := formatOf(cmp.Or(p["RESPONSEFORMAT"], "votable"))
 	if err := cmp.Or(badRA, badDec, badRadius, badRows, badFormat); err != nil {
-		return err
+		return nil, nil, err
 	}
 	view := &s.cone.all
 	if p["VERB"] == "1" {
@@ -102,15 +102,11 @@ func (s *Server) coneSearch(ctx context.Context, w http.ResponseWriter, p parame
 	if radius > 0 { // or else the client wants only the columns
 		var err error
 		if a, err = s.answer(ctx, request{region: fmt.Sprint("CIRCLE ", ra, " ", dec, " ", radius), columns: view.columns, rows: rows, bytes: s.answerBytes}); err != nil {
-			return err
+			return nil, nil, err
 		}
 	}
-	defer a.release()
 	shown, err := s.cone.show(view, *a)
-	if err == nil {
-		s.send(w, f, &shown)
-	}
-	return err
+	return a, func(w http.ResponseWriter) { s.send(w, f, &shown) }, err
 }
 
 // view marks some of a table's own columns as the three where they have the right types, and otherwise adds columns.

@@ -66,26 +66,22 @@ func formatOf(name string) (format, error) {
 	return f, nil
 }
 
-func (s *Server) search(ctx context.Context, w http.ResponseWriter, p parameters) error {
+func (s *Server) search(ctx context.Context, p parameters) (*answer, func(http.ResponseWriter), error) {
 	for name := range p {
 		if !slices.Contains([]string{"REGION", "WHERE", "COLUMNS", "DISTANCE", "LIMIT", "FORMAT"}, name) {
-			return badRequest("%.40q is not a parameter; they are region, where, columns, distance, limit and format", name)
+			return nil, nil, badRequest("%.40q is not a parameter; they are region, where, columns, distance, limit and format", name)
 		}
 	}
 	f, err := formatOf(cmp.Or(p["FORMAT"], "json"))
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	q, err := s.request(p)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	a, err := s.answer(ctx, q)
-	if err == nil {
-		s.send(w, f, a)
-		a.release()
-	}
-	return err
+	return a, func(w http.ResponseWriter) { s.send(w, f, a) }, err
 }
 
 func (s *Server) describe(h http.Header, mediaType string, a *answer) {
@@ -98,7 +94,7 @@ func (s *Server) describe(h http.Header, mediaType string, a *answer) {
 // send stops if the client has gone, and so has no one to report that to.
 func (s *Server) send(w http.ResponseWriter, f format, a *answer) {
 	const step = 32 << 10
-	buffer := block.Buffer(8 * step)
+	buffer := block.Buffer(min(8*step, step+8*a.bytes))
 	defer block.Recycle(buffer)
 	s.describe(w.Header(), f.mediaType, a)
 	text, first, begun := f.head(buffer[:0], s, a), true, false

@@ -70,7 +70,7 @@ func (r *router) answer(ctx context.Context, q request, prepared *search.Search)
 		if err != nil {
 			return nil, err
 		}
-		all.blocks, all.rows, all.cut = append(all.blocks, a.blocks...), all.rows+a.rows, a.cut
+		all.blocks, all.rows, all.bytes, all.cut = append(all.blocks, a.blocks...), all.rows+a.rows, all.bytes+a.bytes, a.cut
 		q.rows, q.bytes = q.rows-a.rows, max(0, q.bytes-a.bytes)
 	}
 	return all, nil

@@ -30,8 +30,10 @@ const (
 	DefaultRequests = 256
 )
 
-// mostRequestBytes has room for the largest polygon.
-const mostRequestBytes = 1 << 20
+const (
+	mostRequestBytes = 1 << 20  // has room for the largest polygon
+	smallAnswer      = 16 << 10 // bytes of rows, which every request may hold at once
+)
 
 // Options say what to serve, and within what limits.
 type Options struct {
@@ -58,8 +60,9 @@ type Server struct {
 	router  *router
 	cone    coneColumns
 
-	answerBytes       int
-	admitted, running chan struct{}
+	answerBytes int
+	// A request has a place in admitted throughout, in running while it searches, and in sending for a large answer.
+	admitted, running, sending chan struct{}
 }
 
 // New opens a table to serve.
@@ -115,6 +118,7 @@ func (s *Server) openWithin(ctx context.Context, path string) (err error) {
 		each += s.table.SearchBytes()
 	}
 	s.running = make(chan struct{}, min(max(working/int64(each), 2), int64(s.Requests)))
+	s.sending = make(chan struct{}, cap(s.running))
 	return nil
 }
 
@@ -191,8 +195,51 @@ func parametersOf(w http.ResponseWriter, r *http.Request) (parameters, error) {
 	return p, nil
 }
 
+// handler finds an answer, and returns it with the way to send it.
+type handler func(context.Context, parameters) (*answer, func(http.ResponseWriter), error)
+
+// enter takes a place, for the caller to give back, unless the context ends first.
+func enter(ctx context.Context, places chan struct{}) error {
+	select {
+	case places <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// respond never makes a small answer wait for clients who are slow to read large ones. A large answer that finds no place
+// to be sent from is dropped, and found again when there is one.
+func (s *Server) respond(ctx context.Context, w http.ResponseWriter, handle handler, p parameters) error {
+	find := func() (*answer, func(http.ResponseWriter), error) {
+		if err := enter(ctx, s.running); err != nil {
+			return nil, nil, err
+		}
+		defer func() { <-s.running }()
+		return handle(ctx, p)
+	}
+	a, send, err := find()
+	if err == nil && a.bytes > smallAnswer {
+		select {
+		case s.sending <- struct{}{}:
+		default:
+			a.release()
+			if err := enter(ctx, s.sending); err != nil {
+				return err
+			}
+			a, send, err = find()
+		}
+		defer func() { <-s.sending }()
+	}
+	if err == nil {
+		send(w)
+		a.release()
+	}
+	return err
+}
+
 // limited keeps a handler to the limits on requests and time, and reports its error.
-func (s *Server) limited(handle func(context.Context, http.ResponseWriter, parameters) error, refuse func(http.ResponseWriter, int, string)) http.HandlerFunc {
+func (s *Server) limited(handle handler, refuse func(http.ResponseWriter, int, string)) http.HandlerFunc {
 	attempt := func(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 		select {
 		case s.admitted <- struct{}{}:
@@ -205,13 +252,7 @@ func (s *Server) limited(handle func(context.Context, http.ResponseWriter, param
 		if err != nil {
 			return err
 		}
-		select {
-		case s.running <- struct{}{}:
-			defer func() { <-s.running }()
-			return handle(ctx, w, p)
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		return s.respond(ctx, w, handle, p)
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, stop := context.WithTimeout(r.Context(), s.Timeout)

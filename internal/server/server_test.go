@@ -89,6 +89,32 @@ func TestLimitsOnRequestsAndTime(t *testing.T) {
 	want(t, get(s, "/scs", "RA", "1", "DEC", "1", "SR", "1"), http.StatusServiceUnavailable, "limit of 1 requests")
 }
 
+func TestSlowReadersOfLargeAnswersHoldUpNoSmallOne(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "notes.csv")
+	if err := os.WriteFile(path, []byte("ra,dec,note\n1,1,short\n2,2,"+strings.Repeat("long", smallAnswer)), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	s := open(t, path, Options{})
+	for range cap(s.sending) {
+		s.sending <- struct{}{}
+	}
+	large := make(chan *httptest.ResponseRecorder)
+	for range cap(s.running) {
+		go func() { large <- get(s, "/search", "region", "POINT 2 2") }()
+	}
+	want(t, get(s, "/search", "region", "POINT 1 1"), 200, "short")
+	select {
+	case <-large:
+		t.Fatal("a large answer was sent without a place")
+	case <-time.After(20 * time.Millisecond):
+	}
+	want(t, get(s, "/search", "region", "POINT 1 1"), 200, "short")
+	for range cap(s.running) {
+		<-s.sending
+		want(t, <-large, 200, `longlong"}]}`)
+	}
+}
+
 func TestShutdownFinishesWhatIsBegun(t *testing.T) {
 	s := open(t, fixtures+"zones", Options{Requests: 1})
 	l, err := net.Listen("tcp", "127.0.0.1:0")

@@ -51,22 +51,22 @@ func (s Share) String() string {
 const trailer = 6
 
 // searchForRouter sends an answer as one encoded block. It refuses a router that takes it for another.
-func (s *Server) searchForRouter(ctx context.Context, w http.ResponseWriter, p parameters) error {
+func (s *Server) searchForRouter(ctx context.Context, p parameters) (*answer, func(http.ResponseWriter), error) {
 	if s.Shard.Of == 0 || p["SHARD"] != s.Shard.String() || p["VERSION"] != s.version {
-		return failure{http.StatusConflict, errors.New("this server is not that shard of that version of the table")}
+		return nil, nil, failure{http.StatusConflict, errors.New("this server is not that shard of that version of the table")}
 	}
 	q, err := s.request(p)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	if q.bytes, err = p.limit("BYTES", q.bytes); err != nil {
-		return err
+		return nil, nil, err
 	}
 	a, err := s.answer(ctx, q)
-	if err != nil {
-		return err
-	}
-	defer a.release()
+	return a, func(w http.ResponseWriter) { sendEncoded(w, a) }, err
+}
+
+func sendEncoded(w http.ResponseWriter, a *answer) {
 	all := block.New(a.schema)
 	defer all.Release()
 	for _, b := range a.blocks {
@@ -79,7 +79,6 @@ func (s *Server) searchForRouter(ctx context.Context, w http.ResponseWriter, p p
 	data := append(all.AppendEncoded(make([]byte, 0, all.Size()+64*len(all.Columns)+64)), block.AsBytes(words[:])...)
 	w.Header()["Content-Type"], w.Header()["Content-Length"] = []string{"application/octet-stream"}, []string{strconv.Itoa(len(data))}
 	_, _ = w.Write(data) // the router has gone
-	return nil
 }
 
 func decodeAnswer(schema *block.Schema, data []byte) (*answer, error) {
