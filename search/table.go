@@ -108,11 +108,13 @@ func Open(ctx context.Context, path string, o Options) (t *Table, err error) {
 }
 
 // divideMemory makes chunks as large as it can, since each one of a row group decodes a page and the dictionary of every
-// column anew. A chunk may prove half as large again, and its buffers twice that.
+// column anew. Each helper holds one, as does the caller. It may prove half as large again, and its buffers larger still.
 func (t *Table) divideMemory(l pool.Limits) {
-	const ample = 64 << 20 // for one more helper, who keeps a core busy while another waits for its turn
-	t.helpers = make(chan struct{}, l.Workers()+min(1, l.Share()/ample))
-	if t.chunkBytes = l.Share() * l.Workers() / (l.Workers() + 2) / 3; t.indexed != nil {
+	const ample = 64 << 20 // a share that allows one more helper, who keeps a core busy while another waits for its turn
+	const answer = 14 << 20
+	helpers := l.Workers() + min(1, l.Share()/ample)
+	t.helpers, t.chunkBytes = make(chan struct{}, helpers), (l.Share()*l.Workers()-answer)/(helpers+1)*2/5
+	if t.indexed != nil {
 		t.chunkBytes = min(t.chunkBytes, smallChunk)
 	}
 }

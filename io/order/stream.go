@@ -35,9 +35,11 @@ func (s *Stream) add(more *block.Block) {
 		s.held, s.at = more, 0
 		old.Release()
 		return
-	} else if s.at > old.Rows/2 {
-		s.held, s.at = old.Slice(s.at, old.Rows).Clone(), 0
-		old.Release()
+	} else if s.at > old.Fit(0, old.Size()/4) { // the rest moves to the front of the same memory
+		rest := old.Slice(s.at, old.Rows)
+		old.Reset()
+		old.Append(rest)
+		s.at = 0
 	}
 	s.held.Append(more)
 	more.Release()

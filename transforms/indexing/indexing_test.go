@@ -23,6 +23,7 @@ import (
 	"github.com/skybeam/skybeam/io/parquet"
 	"github.com/skybeam/skybeam/io/pool"
 	"github.com/skybeam/skybeam/io/result"
+	"github.com/skybeam/skybeam/io/snapshot"
 	"github.com/skybeam/skybeam/io/source"
 	"github.com/skybeam/skybeam/io/table"
 	"github.com/skybeam/skybeam/pipelines"
@@ -313,6 +314,9 @@ func TestTilesAreSearchedAcrossPeriodicFaces(t *testing.T) {
 	c := s.index(t, indexing.Options{By: []string{"x", "y", "z"}, Rows: 100, Box: []float64{10}}, false)
 	if slices.ContainsFunc(c.Partitions, func(p catalog.Partition) bool { return p.Rows > 100 }) {
 		t.Error("a tile has too many rows")
+	}
+	if d := must(table.Input{Path: c.Dir}.Describe(t.Context())); must(snapshot.HeaderOf(d.Schema.Meta)).Box != [3]float64{10, 10, 10} {
+		t.Errorf("other jobs find no box in %v", d.Schema.Meta)
 	}
 	s.searchesEqualScans(t, c.Dir, search.Options{})
 	s.place(t, grid.Space{Dims: 3})

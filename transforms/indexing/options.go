@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/skybeam/skybeam/io/catalog"
 	"github.com/skybeam/skybeam/io/hats"
 	"github.com/skybeam/skybeam/io/order"
+	"github.com/skybeam/skybeam/io/snapshot"
 	"github.com/skybeam/skybeam/io/result"
 )
 
@@ -168,6 +170,10 @@ func (p *plan) settle(table *block.Schema) *block.Schema {
 		if !slices.Contains(staleMeta, key) {
 			stored.Meta[key] = value
 		}
+	}
+	// Other jobs take the box from there, for the position that they find by its usual names.
+	if usual, _ := astrometry.FindCartesian(table); len(p.Box) > 0 && len(usual) == 3 && slices.Equal(usual, p.Source) {
+		maps.Copy(stored.Meta, snapshot.Header{Box: [3]float64(slices.Repeat(p.Box, 3))}.Meta())
 	}
 	return stored
 }
