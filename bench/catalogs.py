@@ -119,7 +119,7 @@ def serve(b: Bench) -> Iterator[Row]:
     script.write_text(RANDOM_CONES)
 
     def load(work: str, url: str) -> None:
-        for seconds in 3, 5:  # the first warms the servers
+        for seconds in 8, 10:  # the first fills the servers, and the second spans collections of garbage
             wrk: list[str | Path] = ["wrk", "-t1", "-c8", f"-d{seconds}s", "--latency", "-s", script, url]
             report = subprocess.run(wrk, capture_output=True, text=True, check=True).stdout
         if "Non-2xx" in report or "Socket errors" in report:

@@ -14,8 +14,8 @@ import (
 	"github.com/skybeam/skybeam/io/catalog"
 	"github.com/skybeam/skybeam/io/hats"
 	"github.com/skybeam/skybeam/io/order"
-	"github.com/skybeam/skybeam/io/snapshot"
 	"github.com/skybeam/skybeam/io/result"
+	"github.com/skybeam/skybeam/io/snapshot"
 )
 
 // The defaults of Options.
