@@ -69,7 +69,7 @@ const headBytes = 4<<10 + 8
 
 func formatOf(f source.File) (format, error) {
 	head := make([]byte, min(f.Size, headBytes))
-	if _, err := f.ReadAt(head, 0); err != nil {
+	if n, err := f.ReadAt(head, 0); n < len(head) {
 		return format{}, err
 	}
 	start := source.File{ReaderAt: bytes.NewReader(head), Size: int64(len(head))}

@@ -96,6 +96,16 @@ func TestSmallObjectsAreFetchedTogetherAndOnce(t *testing.T) {
 	}
 }
 
+func TestAnEmptyFileIsCalledEmpty(t *testing.T) {
+	for _, age := range []time.Duration{0, time.Hour} {
+		name := filepath.Join(t.TempDir(), "t.csv")
+		writeAt(t, name, "", time.Now().Add(-age))
+		if _, err := (table.Input{Path: name}).Load(t.Context()); err == nil || !strings.Contains(err.Error(), "the file is empty") {
+			t.Errorf("at an age of %v, Load() gives %v", age, err)
+		}
+	}
+}
+
 func TestManyFilesAreDescribedInOrder(t *testing.T) {
 	const files = 600
 	dir, old := t.TempDir(), time.Now().Add(-time.Hour)

@@ -11,7 +11,7 @@ import (
 
 var (
 	consistentTrees = regexp.MustCompile(`^\s*(?i)#[ \t]*scale(\(0\))?[ \t]+id(\(1\))?[ \t]+desc_scale\b`)
-	ytree           = regexp.MustCompile(`^\s*#[^\r\n]*\bdesc_uid\b[^\r\n]*[\r\n]+#((INT|FLOAT|STR),)+(INT|FLOAT|STR)[ \t]*[\r\n]`)
+	ytree           = regexp.MustCompile(`^\s*#[^\r\n]*[\r\n]+[ \t]*#([ \t]*(INT|FLOAT|STR)[ \t]*[,;]?){2,}[\r\n]`)
 	columnNumber    = regexp.MustCompile(`\(\d+\)([ \t]|$)`)
 )
 
@@ -29,10 +29,10 @@ func Open(f source.File, o source.Options) (source.Reader, error) {
 // preamble is the line of names, and then any notes and the count of trees.
 func preamble(head []byte) (names string, length int) {
 	for line := range bytes.Lines(head) {
-		switch isCount := len(bytes.Fields(line)) <= 1 && !bytes.ContainsRune(line, ','); {
+		switch text := bytes.TrimSpace(line); {
 		case names == "":
-			names = PlainName(strings.TrimPrefix(strings.TrimSpace(string(line)), "#"))
-		case !isCount && line[0] != '#':
+			names = PlainName(strings.TrimPrefix(string(text), "#"))
+		case len(bytes.Trim(text, "0123456789")) > 0 && text[0] != '#':
 			return names, length
 		}
 		length += len(line)
