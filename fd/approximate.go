@@ -63,19 +63,17 @@ func (a *Approximation) Search(ctx context.Context, sample *Table, ahead bool, p
 		}
 	}
 	level, limit := []Candidate{{NewSet(sample.width), targets}}, answerLimit(sample.width)
-	for size := 0; len(level) > 0; size++ {
-		removed, err := sample.removals(ctx, level, nil, bound)
-		if err != nil {
+	for size, rowsEach := 0, int64(0); len(level) > 0; size++ {
+		if err := a.Options.checkLevel(level, size, rowsEach, bound); err != nil {
 			return nil, nil, err
 		}
-		for i, c := range level {
-			for k, rhs := range c.RHS.Columns() {
-				d, known := Dependency{c.LHS, rhs, removed[i][k]}, whole
-				if d.Removed > bound {
-					continue
-				}
+		before := sample.walked.Load()
+		// A batch has a counter for each right side of its candidates.
+		for batch := range slices.Chunk(level, max(1, 2*limit/targets.Len())) {
+			err := sample.eachNear(ctx, batch, bound, func(c Candidate, d Dependency) {
+				known := whole
 				if !whole {
-					d.Removed, known = counted[[2]int{countedSets.find(c.LHS), rhs}]
+					d.Removed, known = counted[[2]int{countedSets.find(c.LHS), d.RHS}]
 				}
 				if !known {
 					unknown = append(unknown, d)
@@ -83,17 +81,20 @@ func (a *Approximation) Search(ctx context.Context, sample *Table, ahead bool, p
 					found = append(found, d)
 				}
 				if known && d.Removed <= allowance || !known && !ahead {
-					c.RHS.remove(rhs)
+					c.RHS.remove(d.RHS)
 				}
+			})
+			if err != nil {
+				return nil, nil, err
 			}
 			if len(found)+len(unknown) > limit {
 				return nil, nil, tooManyAnswers(limit)
 			}
+			if progress != nil {
+				progress(len(batch))
+			}
 		}
-		if progress != nil {
-			progress(len(level))
-		}
-		if size > 0 && size == a.Options.MaxLHS {
+		if rowsEach = (sample.walked.Load() - before) / int64(len(level)); size > 0 && size == a.Options.MaxLHS {
 			break
 		}
 		if level = nextLevel(level, useful, limit); len(level) > limit {
@@ -106,6 +107,10 @@ func (a *Approximation) Search(ctx context.Context, sample *Table, ahead bool, p
 
 // attainable drops the right sides that not even all other columns give.
 func (t *Table) attainable(ctx context.Context, targets Set, bound int64) (Set, error) {
+	const mostColumns = 256 // since the trie has their square in nodes
+	if t.width > mostColumns {
+		return targets, nil
+	}
 	var widest []Candidate
 	for _, rhs := range targets.Columns() {
 		lhs := Options{}.targets(t.width)
@@ -153,67 +158,4 @@ func nextLevel(failed []Candidate, useful []int, limit int) (next []Candidate) {
 		}
 	}
 	return next
-}
-
-// Count is a shuffle that counts some candidates in the whole table: the rows' Columns are dealt by the pivot.
-// Where it has a single dependency, rows can be condensed before they are sent.
-type Count struct {
-	Columns    []int
-	Pivot      Set         // as positions in Columns, like the candidates
-	Candidates []Candidate // a key's right side is the length of Columns
-}
-
-// NewCount returns the count of candidates that contain a pivot, in a table of this many columns.
-func NewCount(tableColumns int, pivot Set, candidates ...Candidate) Count {
-	used := NewSet(tableColumns)
-	for _, c := range candidates {
-		used.unite(c.LHS)
-		used.unite(c.RHS)
-	}
-	used.remove(tableColumns)
-	columns := used.Columns()
-	local := func(s Set) Set { return renumber(s, append(slices.Clip(columns), tableColumns), len(columns)) }
-	count := Count{Columns: columns, Pivot: local(pivot)}
-	for _, c := range candidates {
-		count.Candidates = append(count.Candidates, Candidate{local(c.LHS), local(c.RHS)})
-	}
-	return count
-}
-
-// Dependencies returns the candidates one right side at a time, in the order in which Table.Kept gives them.
-func (c *Count) Dependencies() (all []Dependency) {
-	for _, candidate := range c.Candidates {
-		for _, rhs := range candidate.RHS.Columns() {
-			all = append(all, Dependency{LHS: candidate.LHS, RHS: rhs})
-		}
-	}
-	return all
-}
-
-// Counts plans how to count pending candidates, given a sample in which more than crowd rows stand for too
-// many to share a bucket.
-func (t *Table) Counts(ctx context.Context, pending []Candidate, crowd int) (counts []Count, _ error) {
-	groups, err := t.choosePivots(ctx, pending, t.order, crowd)
-	for _, g := range groups {
-		if len(g.crowds) == 0 {
-			counts = append(counts, NewCount(t.width, g.pivot, g.candidates...))
-			continue
-		}
-		for _, rhs := range g.candidates[0].RHS.Columns() {
-			counts = append(counts, NewCount(t.width, g.pivot, Candidate{g.pivot, NewSet(t.width, rhs)}))
-		}
-	}
-	return counts, err
-}
-
-// Record takes in how many rows each dependency of a count keeps, in a table of this many columns.
-func (a *Approximation) Record(c Count, tableColumns int, kept []int64) {
-	columns := append(slices.Clip(c.Columns), tableColumns)
-	for i, d := range c.Dependencies() {
-		lhs := NewSet(tableColumns)
-		for _, local := range d.LHS.Columns() {
-			lhs.Add(columns[local])
-		}
-		a.Counted = append(a.Counted, Dependency{lhs, columns[d.RHS], a.Rows - kept[i]})
-	}
 }

@@ -1,6 +1,7 @@
 package fd
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -11,7 +12,7 @@ import (
 // Discover returns all minimal dependencies, or keys, among a block's fields: the smallest first, and then
 // in the order of the fields. It uses every worker of the process's pool.
 func Discover(ctx context.Context, b *block.Block, o Options) ([]Dependency, error) {
-	if err := o.Validate(); err != nil {
+	if err := cmp.Or(o.Validate(), o.CheckWidth(len(b.Schema.Fields))); err != nil {
 		return nil, err
 	}
 	t, err := Encode(ctx, b, o.DistinctNulls)
@@ -53,7 +54,7 @@ func (e *Evidence) Examine(ctx context.Context, t *Table, progress func(candidat
 		}
 	}
 	s, checked, limit := search{Evidence: e, table: t, settled: new(node)}, 0, answerLimit(e.Columns)
-	for batch := firstBatch; ; {
+	for batch := min(firstBatch, limit/2); ; {
 		listed, complete, err := e.list(ctx, batch, s.settled, progress)
 		if err != nil || len(listed) == 0 {
 			return err
@@ -70,7 +71,7 @@ func (e *Evidence) Examine(ctx context.Context, t *Table, progress func(candidat
 		}
 		// While the evidence grows quickly, most of a longer list would be refuted too.
 		if 4*(e.pairs()-known) < len(listed) {
-			batch = min(2*batch, max(firstBatch, limit/2))
+			batch = min(2*batch, limit/2)
 		}
 	}
 }
@@ -99,7 +100,7 @@ type search struct {
 }
 
 func (s *search) settle(c Candidate) {
-	_, added := s.settled.insert(c, s.table.order)
+	_, added := s.settled.insert(c, s.table.ranks)
 	s.nodes += added
 }
 
@@ -175,9 +176,9 @@ func (t *Table) cutShort(n *node, lhs Set, pairs *pairSets, settle func(lhs Set)
 func (e *Evidence) seed(ctx context.Context, t *Table) error {
 	const leastRows, mostRows, manyCandidates = 1 << 10, 1 << 15, 512
 	rows, most := min(max(t.rows/16, leastRows), t.rows, mostRows), min(t.rows, mostRows)
-	setsEach := 1 << 11
+	setsEach := min(1<<11, pairLimit(e.Columns)/32)
 	if e.Options.MaxLHS > 0 && e.Options.MaxLHS <= 2 { // one set settles each candidate, and they are few
-		setsEach, most = 1<<8, rows
+		setsEach, most = min(setsEach, 1<<8), rows
 	}
 	for ; ; rows = most {
 		sets, err := t.nearPairs(ctx, rows, setsEach)

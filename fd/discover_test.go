@@ -104,6 +104,43 @@ func TestLongAnswersMatchTheLattice(t *testing.T) {
 	}
 }
 
+func TestOnlyAnUnboundedApproximationStopsAtALongLevel(t *testing.T) {
+	level := slices.Repeat([]Candidate{{NewSet(9, 0, 1, 2), NewSet(9, 3)}}, 2000)
+	for _, c := range []struct {
+		maxLHS          int
+		rowsEach, bound int64
+		stops           bool
+	}{{0, 1e5, 1e5, false}, {0, 1e6, 0, true}, {0, 0, 1e7, true}, {3, 1e6, 1e7, false}} {
+		if err := (Options{MaxLHS: c.maxLHS}).checkLevel(level, 3, c.rowsEach, c.bound); errors.As(err, new(*TooManyError)) != c.stops {
+			t.Errorf("checkLevel with %+v = %v", c, err)
+		}
+	}
+}
+
+// Many keys give a node many children, and the answers fill several batches.
+func TestManyKeysEachGiveEveryColumn(t *testing.T) {
+	const columns = 200
+	table := fdtest.Table{Columns: columns}
+	for row := range 3 {
+		table.Rows = append(table.Rows, slices.Repeat([]int{row}, columns))
+	}
+	for _, o := range []Options{{}, {MaxLHS: 1}, {MaxError: 0.1}} {
+		got, err := Discover(t.Context(), table.Block(0, 3), o)
+		if err != nil || len(got) != columns*(columns-1) || slices.ContainsFunc(got, func(d Dependency) bool { return d.LHS.Len() != 1 }) {
+			t.Errorf("Discover(%+v) gives %d answers, %v; want each column to give each other", o, len(got), err)
+		}
+	}
+}
+
+func TestThousandsOfColumnsTakeOnlyShortSearches(t *testing.T) {
+	b := (&fdtest.Table{Columns: 2001}).Block(0, 0)
+	for o, refused := range map[Options]bool{{}: true, {MaxLHS: 2}: true, {MaxLHS: 1}: false, {Keys: true}: false} {
+		if _, err := Discover(t.Context(), b, o); (err != nil) != refused {
+			t.Errorf("Discover(%+v) returned %v; want it refused: %v", o, err, refused)
+		}
+	}
+}
+
 func TestTooManyAnswersStopTheSearch(t *testing.T) {
 	defer pool.Set(pool.Current())
 	pool.Set(pool.Limits{Threads: 1, Memory: pool.MinMemory})

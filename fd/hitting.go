@@ -95,8 +95,12 @@ func (e *Evidence) hittingSets(ctx context.Context, g *hypergraph, rhs int, visi
 	h.allowed.remove(rhs)
 	g.edges = g.edges[:0]
 	for i := range e.pairs() {
-		if nth(e.Minimal, words, i).has(rhs) {
-			g.edges = append(g.edges, nth(e.Sets, words, i)...)
+		switch edge := nth(e.Sets, words, i); {
+		case !nth(e.Minimal, words, i).has(rhs):
+		case h.most > 1 || len(g.edges) == 0:
+			g.edges = append(g.edges, edge...)
+		case !h.allowed.intersect(h.allowed, edge): // a lone column is in every edge, so the rest need no index
+			return
 		}
 	}
 	if len(g.edges) == 0 {

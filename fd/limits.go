@@ -12,9 +12,23 @@ const (
 	nodeBytes   = 128
 )
 
-// answerLimit returns how many answers a search may hold.
+// CheckWidth refuses a search among too many columns. Each is a right side, and has the square of them to try on the left.
+func (o Options) CheckWidth(columns int) error {
+	const mostColumns = 2000
+	if columns <= mostColumns || o.Keys || o.MaxLHS == 1 {
+		return nil
+	}
+	return fmt.Errorf("%d columns are more than the limit of %d for dependencies; choose some with --columns, or give --max-lhs 1", columns, mostColumns)
+}
+
+// answerLimit returns how many answers a search may hold. Thousands of columns leave less of the memory to them.
 func answerLimit(columns int) int {
-	return min(mostAnswers, searchBytes()/(answerBytes+32*setWords(columns)))
+	return min(mostAnswers, searchBytes()/(answerBytes+32*setWords(columns)*(1+columns/1000)))
+}
+
+// pairLimit returns how many refuting pairs a search may hold. Adding to them and indexing them makes many copies.
+func pairLimit(columns int) int {
+	return min(answerLimit(columns), searchBytes()/(16*8*setWords(columns)))
 }
 
 // nodeLimit returns how many nodes each of a search's two tries may have. Long left sides reach it first.
@@ -33,10 +47,24 @@ func (e *Evidence) checkPairs() error {
 	case 3:
 		most *= 2
 	}
-	if limit := min(most, answerLimit(e.Columns)); e.pairs() > limit {
+	if limit := min(most, pairLimit(e.Columns)); e.pairs() > limit {
 		return &TooManyError{limit, "refuting pairs of rows", limit < most}
 	}
 	return nil
+}
+
+// checkLevel stops an approximate search that nobody has bounded, before left sides of a size that would take minutes. The
+// size before tells how many rows each will split, and each dependency compares as many pairs as rows may be removed.
+func (o Options) checkLevel(level []Candidate, size int, rowsEach, bound int64) error {
+	const mostRows, pairsPerRow = 1 << 30, 8 // that take as long
+	work := 0.0
+	for _, c := range level {
+		work += float64(rowsEach + int64(c.RHS.Len())*bound/pairsPerRow)
+	}
+	if o.MaxLHS > 0 || size < 2 || work <= mostRows {
+		return nil
+	}
+	return &TooManyError{Limit: size - 1, Of: fmt.Sprintf("columns on the left, as the %d sets of %d would take long to count", len(level), size)}
 }
 
 // TooManyError says that a search stopped at its limit.

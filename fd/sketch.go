@@ -2,6 +2,7 @@ package fd
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/axiomhq/hyperloglog"
@@ -19,10 +20,19 @@ const SketchError = 0.0115 // 1.04 over the root of the number of registers
 type Sketches []*hyperloglog.Sketch
 
 // NewSketches returns n empty ones.
-func NewSketches(n int) Sketches {
+func NewSketches(n int) Sketches { return newSketches(n, sketchBits) }
+
+// RoughSketches is NewSketches for counts that only rank a table's columns. Past 500 of those, the sketches shrink so
+// as to stay within a few MiB.
+func RoughSketches(n int) Sketches {
+	const totalBits, leastBits = 22, 4
+	return newSketches(n, min(max(totalBits-bits.Len(uint(n)), leastBits), sketchBits))
+}
+
+func newSketches(n, precision int) Sketches {
 	s := make(Sketches, n)
 	for i := range s {
-		s[i], _ = hyperloglog.NewSketch(sketchBits, false) // it fails only for a precision out of range
+		s[i], _ = hyperloglog.NewSketch(uint8(precision), false) // it fails only for a precision out of range
 	}
 	return s
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/skybeam/skybeam/io/block"
 	"github.com/skybeam/skybeam/io/pool"
@@ -16,6 +17,9 @@ type Table struct {
 	byRow       []uint32 // the same codes, so that a row is one or two cache lines
 	distinct    []int
 	order       []int // the columns, those that split rows the finest first
+	ranks       []int // of each column in that order
+
+	walked atomic.Int64 // the rows that walks have split
 }
 
 // RowBytes returns the memory that a row takes in a Table and in a search of it.
@@ -44,7 +48,7 @@ func Encode(ctx context.Context, b *block.Block, distinctNulls bool) (*Table, er
 func newTable(ctx context.Context, rows int, columns [][]uint32, distinct []int) (*Table, error) {
 	const stripe, strip = 1 << 16, 256
 	t := &Table{rows: rows, width: len(columns), columns: columns, distinct: distinct, order: finestFirst(distinct)}
-	t.byRow = make([]uint32, rows*t.width)
+	t.ranks, t.byRow = ranksOf(t.order), make([]uint32, rows*t.width)
 	return t, pool.Each(ctx, (rows+stripe-1)/stripe, func(i int) error {
 		for lo := i * stripe; lo < min(rows, (i+1)*stripe); lo += strip {
 			for c, column := range columns {
@@ -75,9 +79,11 @@ func (t *Table) allRows() []int32 {
 	return rows
 }
 
+func (t *Table) row(i int32) []uint32 { return t.byRow[int(i)*t.width:][:t.width] }
+
 // differences sets dst to the difference set of two rows.
 func (t *Table) differences(dst Set, a, b int32) {
-	x, y := t.byRow[int(a)*t.width:][:t.width], t.byRow[int(b)*t.width:][:t.width]
+	x, y := t.row(a), t.row(b)
 	for i := range dst {
 		word, c := uint64(0), min(len(x), 64*i+64)
 		for ; c >= 64*i+4; c -= 4 {

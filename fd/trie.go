@@ -15,7 +15,7 @@ type node struct {
 	candidate int32 // the position of the candidate that ends here, if rhs is set
 	rhs       Set
 	parent    *node
-	children  []*node
+	children  []*node // by column
 
 	live    atomic.Int32 // the candidates here and below that have not been dropped
 	dropped atomic.Bool
@@ -28,24 +28,37 @@ type node struct {
 
 // newTrie returns the root, and the node of each candidate. No two may have the same left side.
 func newTrie(candidates []Candidate, order []int) (*node, []*node) {
-	root, ends := new(node), make([]*node, len(candidates))
+	root, ends, ranks := new(node), make([]*node, len(candidates)), ranksOf(order)
 	for i, c := range candidates {
-		ends[i], _ = root.insert(c, order)
+		ends[i], _ = root.insert(c, ranks)
 		ends[i].candidate = int32(i)
 	}
 	return root, ends
 }
 
+// ranksOf returns each column's position in an order.
+func ranksOf(order []int) []int {
+	ranks := make([]int, len(order))
+	for rank, column := range order {
+		ranks[column] = rank
+	}
+	return ranks
+}
+
+// child returns the position at which a column's node is, or would go.
+func (n *node) child(column int) (int, bool) {
+	return slices.BinarySearchFunc(n.children, column, func(child *node, column int) int { return int(child.column) - column })
+}
+
 // insert returns the candidate's node, and the number of nodes that it has added.
-func (n *node) insert(c Candidate, order []int) (_ *node, added int) {
+func (n *node) insert(c Candidate, ranks []int) (_ *node, added int) {
 	n.live.Add(1)
-	for _, column := range order {
-		if !c.LHS.has(column) {
-			continue
-		}
-		i := slices.IndexFunc(n.children, func(child *node) bool { return int(child.column) == column })
-		if i < 0 {
-			i, n.children = len(n.children), append(n.children, &node{column: int32(column), parent: n})
+	path := c.LHS.appendColumns(make([]int, 0, 32))
+	slices.SortFunc(path, func(a, b int) int { return ranks[a] - ranks[b] })
+	for _, column := range path {
+		i, found := n.child(column)
+		if !found {
+			n.children = slices.Insert(n.children, i, &node{column: int32(column), parent: n})
 			added++
 		}
 		n = n.children[i]
@@ -62,6 +75,12 @@ func (n *node) insert(c Candidate, order []int) (_ *node, added int) {
 func (n *node) implies(lhs Set, rhs int) bool {
 	if n.rhs != nil && n.rhs.has(rhs) {
 		return true
+	}
+	if len(n.children) > 64 { // far more than a left side has columns
+		return slices.ContainsFunc(lhs.appendColumns(make([]int, 0, 32)), func(column int) bool {
+			i, found := n.child(column)
+			return found && n.children[i].implies(lhs, rhs)
+		})
 	}
 	for _, child := range n.children {
 		if lhs.has(int(child.column)) && child.implies(lhs, rhs) {
@@ -121,6 +140,8 @@ func (t *Table) walk(ctx context.Context, root *node, newVisitor func() visitor)
 		w, n := <-walkers, children[i/shares]
 		if n.live.Load() > 0 {
 			w.splitter(0).splitShare(t, t.columns[n.column], all, i%shares, shares, func(cluster []int32) { w.descend(n, cluster, 1) })
+			t.walked.Add(w.rows)
+			w.rows = 0
 		}
 		walkers <- w
 		return nil
@@ -132,6 +153,7 @@ type walker struct {
 	table     *Table
 	visit     visitor
 	splitters []*splitter // one for each depth
+	rows      int64       // that they have split below the root
 }
 
 func (w *walker) splitter(depth int) *splitter {
@@ -147,6 +169,7 @@ func (w *walker) descend(n *node, cluster []int32, depth int) {
 	}
 	for _, child := range n.children {
 		if child.live.Load() > 0 {
+			w.rows += int64(len(cluster))
 			w.splitter(depth).split(w.table, cluster, int(child.column), func(part []int32) { w.descend(child, part, depth+1) })
 		}
 	}

@@ -62,6 +62,9 @@ func Discover(s beam.Scope, table *tableio.Table, o Options) (Found, error) {
 	} else if _, err := q.choose(table, o.Columns); err != nil {
 		return Found{}, err
 	}
+	if err := o.CheckWidth(len(q.Columns)); err != nil {
+		return Found{}, fmt.Errorf("%s: %w", table.Path(), err)
+	}
 	g := newGraph(s.Scope("dependencies.Discover"), table, q)
 	switch {
 	case o.Estimate:

@@ -88,7 +88,7 @@ func sketchSplit(t *task, split tableio.Split) error {
 }
 
 func recordSketches(t *task, pieces shuffle.Pieces) error {
-	sketches, err := mergedSketches(pieces, len(t.Sketched))
+	sketches, err := mergedSketches(pieces, fd.NewSketches(len(t.Sketched)))
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func searchSample(t *task, pieces shuffle.Pieces) error {
 	if t.Settled = err != nil || int64(sample.Rows) == t.Facts.Rows; t.Settled {
 		return err
 	}
-	sketches, err := mergedSketches(pieces, len(t.Schema.Fields))
+	sketches, err := mergedSketches(pieces, fd.RoughSketches(len(t.Schema.Fields)))
 	if err != nil {
 		return err
 	}

@@ -165,7 +165,7 @@ func sampleSplit(t *task, split tableio.Split) error {
 	for c := 0; c < len(t.Schema.Fields) && t.SampleRate < 1 && t.Query.Options.MaxError == 0; c++ {
 		columns = append(columns, fd.NewSet(len(t.Schema.Fields), c))
 	}
-	sketches := fd.NewSketches(len(columns))
+	sketches := fd.RoughSketches(len(columns))
 	var hashes fd.Hashes
 	err := t.sendSample(split, t.SampleRate, func(b *block.Block, first int64) {
 		if len(columns) > 0 {
@@ -244,8 +244,7 @@ func (t *task) encode(b *block.Block) (*fd.Table, error) {
 	return fd.Encode(t, b, t.Query.Options.DistinctNulls)
 }
 
-// mergedSketches returns the sum of those that were reported, of which each report has n.
-func mergedSketches(pieces shuffle.Pieces, n int) (fd.Sketches, error) {
-	sum := fd.NewSketches(n)
+// mergedSketches adds those that were reported to some of their kind.
+func mergedSketches(pieces shuffle.Pieces, sum fd.Sketches) (fd.Sketches, error) {
 	return sum, eachValue(pieces, func(r report) error { return sum.Merge(r.Sketches) })
 }
