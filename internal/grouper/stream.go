@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -30,6 +32,10 @@ type stream struct {
 	client   *sifter.Client // nil if there is no sifter
 	recorder *recorder      // nil if nothing is being recorded
 
+	// Whole chunks are grouped in the background, so that the peaks of a storm hold up no batch.
+	whole    chan []frb.Survey
+	grouping sync.WaitGroup
+
 	totals      map[string]int
 	skipNotices rate.Sometimes
 }
@@ -41,7 +47,7 @@ func (s *Server) open(h *frbpb.Handshake) (*stream, error) {
 	}
 	st := &stream{
 		Server: s, search: search, slots: h.GetNumBatchSlots(), surveys: make([]frb.Survey, len(search.BeamIDs)),
-		totals: map[string]int{}, skipNotices: rate.Sometimes{Interval: time.Minute},
+		whole: make(chan []frb.Survey, 1), totals: map[string]int{}, skipNotices: rate.Sometimes{Interval: time.Minute},
 	}
 	if st.ring, err = s.openRing(h, geometry); err != nil {
 		return nil, err
@@ -57,6 +63,7 @@ func (s *Server) open(h *frbpb.Handshake) (*stream, error) {
 			GrouperYaml: fmt.Sprintf("{grouper: skybeam, threshold: %g, top: %d}", s.Threshold, s.Top), SearchIpAddr: h.GetRpcIpAddr(),
 		}, s.log, s.countMessage)
 	}
+	st.grouping.Go(st.group)
 	s.log.Info("stream began", "beamset", search.BeamSet, "beams", len(search.BeamIDs), "trees", len(search.Trees), "initial_chunk", header.InitialChunk)
 	return st, nil
 }
@@ -82,9 +89,7 @@ func (s *stream) consume(link frbpb.FrbGrouper_SessionServer) error {
 		// The slot has had its last read. A chunk that is whole is reported even if the producer has gone.
 		err = link.Send(&frbpb.ConsumerMessage{Body: &frbpb.ConsumerMessage_ConsumedSeqId{ConsumedSeqId: next}})
 		if batch == s.search.Batches()-1 {
-			s.chunks.Inc()
-			s.totals["chunks"]++
-			s.report(s.grouper.Next(s.surveys))
+			s.whole <- slices.Clone(s.surveys)
 		}
 		if s.batchSeconds.Observe(time.Since(started).Seconds()); err != nil {
 			return err
@@ -104,6 +109,17 @@ func (s *stream) survey(slot int, surveys []frb.Survey) (err error) {
 		surveys[i], err = s.finder.Survey(beams[i])
 	}
 	return err
+}
+
+func (s *stream) group() {
+	for surveys := range s.whole {
+		s.chunks.Inc()
+		s.totals["chunks"]++
+		s.report(s.grouper.Next(surveys))
+	}
+	if last, some := s.grouper.Close(); some {
+		s.report(last)
+	}
 }
 
 func (s *stream) report(r frb.Report) {
@@ -139,9 +155,8 @@ func (s *stream) close() {
 	if err := s.ring.Close(); err != nil {
 		s.log.Warn("cannot close the ring", "error", err)
 	}
-	if last, some := s.grouper.Close(); some {
-		s.report(last)
-	}
+	close(s.whole)
+	s.grouping.Wait()
 	s.closing.Go(s.recorder.close)
 	if s.client != nil {
 		s.closing.Go(func() { s.client.Close(sifterGrace) })
