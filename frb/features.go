@@ -22,9 +22,12 @@ func (m *meter) add(features ...float32) { m.features = append(m.features, featu
 
 func (m *meter) height(snr float32) float32 { return height(snr, m.SNR, m.floor) }
 
-// octaves maps the values from 1 to most on to those from 0 to 1.
-func octaves[T int | float32 | float64](v T, most float64) float32 {
-	return float32(math.Log(min(max(float64(v), 1), most)) / math.Log(most))
+// octaves maps the values from 1 to most on to those from 0 to 1. A float's bits serve as its logarithm, which they
+// are at each power of two.
+func octaves[T int | float32 | float64](v T, most float32) float32 {
+	const one = 127 << 23
+	top := int32(math.Float32bits(most)) - one
+	return float32(min(max(int32(math.Float32bits(float32(v))), one)-one, top)) / float32(top)
 }
 
 // features reuses the memory of the last that it returned.
@@ -35,6 +38,7 @@ func (g *Grouper) features(beam int, p *Peak, seen *sightings) Features {
 	m.expectedShape()
 	m.crowding(seen, beam)
 	m.otherDMs(&g.beams[beam].timeline, g.now())
+	m.crossings(&g.beams[beam].tracks, g.now())
 	m.otherBeams(seen.coincidence(beam, p))
 	g.measured = m.features
 	return m.features
@@ -43,9 +47,15 @@ func (g *Grouper) features(beam int, p *Peak, seen *sightings) Features {
 // shape is how S/N falls off with DM, and how much of that the map has room to show.
 func (m *meter) shape() {
 	t := m.tree
-	m.add(m.HighSide[:]...)
-	m.add(m.LowSide[:]...)
-	m.add(m.Lean, m.Beside, octaves(1+t.shift(m.Below), 256), octaves(1+t.shift(m.Above), 256), octaves(m.Breadth, 32))
+	for _, side := range m.Falloff {
+		for _, f := range side {
+			m.add(f.Highest, f.Mean, f.Ridge, f.Shown)
+		}
+	}
+	for _, sides := range m.Beside {
+		m.add(sides[:]...)
+	}
+	m.add(octaves(1+t.shift(m.Below), 256), octaves(1+t.shift(m.Above), 256), octaves(m.Breadth, 32))
 	m.add(m.height(m.AtStart), m.height(m.AtEnd), m.height(m.AtEdge))
 	m.add(octaves(1+m.Col, 32), octaves(t.Cols-m.Col, 32), octaves(1+t.shift(m.Row), 32), octaves(1+t.shift(t.Rows-1-m.Row), 32))
 }
@@ -55,7 +65,7 @@ func (m *meter) expectedShape() {
 	t := m.tree
 	m.add(octaves(m.Sweep*t.Trigger/t.ColSamples/float64(m.Breadth), 64))
 	if !m.Decoded {
-		m.add(0, 0, 0, 0, 0)
+		m.add(0, 0, 0, 0, 0, 0, 0)
 		return
 	}
 	// An error in DM smears the pulse by its delay across the middle half of the subband's channels, and S/N then
@@ -67,18 +77,22 @@ func (m *meter) expectedShape() {
 		return m.height(m.SNR / float32(math.Sqrt(math.Sqrt(1+smear*smear))))
 	}
 	m.add(1, left(2), left(12), octaves(16*m.Width/t.ColSamples, 256), octaves(m.Sweep*spread/m.Width, 256))
+	m.add(float32((m.To-m.From)/t.Trigger), octaves(m.Width/float64(t.Sample()), 64))
 }
 
 // crowding is how much else is near the peak, in its map, and in its beam.
 func (m *meter) crowding(seen *sightings, beam int) {
-	m.add(m.Clutter, float32(math.Sqrt(float64(m.Cluttered))), m.height(m.Surroundings))
+	for _, c := range m.Clutter {
+		m.add(c.Highest, c.Mean, float32(math.Sqrt(float64(c.Lit))))
+	}
+	m.add(m.height(m.Surroundings))
 	survey := &seen.surveys[beam]
 	m.add(octaves(seen.counts[beam][m.Tree], 64), octaves(len(survey.Peaks)+len(survey.Hints)+survey.Skipped.CrowdedPeaks, 1024))
 	// A burst has few peers, which are peaks about as high, and fewer that are as sharp too.
 	var peers, sharp, sharpInTree int
 	for i := range survey.Peaks {
 		if p := &survey.Peaks[i]; p.SNR >= 0.7*m.SNR {
-			if peers++; p.HighSide[0]+p.HighSide[1] <= m.HighSide[0]+m.HighSide[1]+0.3 {
+			if peers++; p.bluntness() <= m.bluntness()+0.3 {
 				if sharp++; p.Tree == m.Tree {
 					sharpInTree++
 				}
@@ -105,6 +119,17 @@ func (m *meter) otherDMs(l *timeline, now float64) {
 		m.add(m.height(p.highest(own-3, own-1)), m.height(p.highest(own-8, own-3)), m.height(p.highest(0, own-8)))
 		m.add(m.height(p.highest(own+2, timelineBands)), octaves(1+p.reaching(0.7*m.SNR, own), 16), octaves(p.highest(0, timelineBands)/m.SNR, 8))
 	}
+}
+
+// crossings is what the beam has seen of trials that cross the peak's, in any tree, in this chunk or lately.
+func (m *meter) crossings(t *tracks, now float64) {
+	c := t.crossing(trackOf(m.tree, m.Peak, now))
+	ratio := func(snr float32) float32 { return octaves(4*snr/m.SNR, 16) }
+	for _, snr := range c.highest {
+		m.add(ratio(snr))
+	}
+	m.add(ratio(c.flank), ratio(c.ridge), ratio(c.passing), octaves(1+c.lower, 16), octaves(1+c.higher, 16), octaves(1+c.passers, 32))
+	m.add(octaves(16*c.strongest.width/m.Width, 256), float32(c.strongest.to-c.strongest.from))
 }
 
 // otherBeams is the coincidence across beams.

@@ -7,7 +7,8 @@ import (
 	"github.com/skybeam/skybeam/io/dmtime"
 )
 
-// maxPeaks bounds a survey. Past it, the peaks that stand out least from their surroundings are left out.
+// maxPeaks bounds a survey. Past it, lone pixels are left out, and the peaks that stand out least from their
+// surroundings.
 const maxPeaks = 96
 
 // Survey is all that grouping needs of one beam's maps of one chunk.
@@ -71,6 +72,7 @@ type Finder struct {
 	threshold, floor float32
 	planes           []*plane
 	peaks            []Peak
+	ranks            []uint64 // of each, how little it stands out, and then its place
 }
 
 // NewFinder returns a finder for a search's maps.
@@ -85,13 +87,13 @@ func NewFinder(s *Search, o Options) *Finder {
 // Survey finds a beam's peaks. It does not use the beam after it returns.
 func (f *Finder) Survey(beam dmtime.Beam) (Survey, error) {
 	s := Survey{Max: float32(math.Inf(-1)), Outlines: make([]outline, len(f.planes))}
-	f.peaks = f.peaks[:0]
+	f.peaks, f.ranks = f.peaks[:0], f.ranks[:0]
 	for tree, p := range f.planes {
 		m, err := beam.Map(tree)
 		if err != nil {
 			return Survey{}, err
 		}
-		p.load(m, f.floor, s.Max)
+		p.load(m, f.floor, (f.floor+f.threshold)/2, s.Max)
 		s.Max, s.Skipped.BadPixels = p.scanned.Max, s.Skipped.BadPixels+p.scanned.Bad
 		if len(p.scanned.Lit) == 0 {
 			continue
@@ -100,7 +102,7 @@ func (f *Finder) Survey(beam dmtime.Beam) (Survey, error) {
 		if p.firstRow == 0 && p.Trigger == 1 {
 			s.Undispersed = blips(p.row(0), p.ColSamples)
 		}
-		for _, seed := range p.findSeeds((f.floor + f.threshold) / 2) {
+		for _, seed := range p.findSeeds() {
 			if seed.snr < f.threshold && len(s.Hints) == maxPeaks {
 				break
 			}
@@ -108,30 +110,28 @@ func (f *Finder) Survey(beam dmtime.Beam) (Survey, error) {
 			if at := (dmtime.Pixel{Tree: tree, Row: int(seed.row), Col: int(seed.col)}); apart && seed.snr < f.threshold {
 				s.Hints = append(s.Hints, Hint{at, seed.snr})
 			} else if apart {
-				f.peaks = append(f.peaks, Peak{Pixel: at, SNR: seed.snr, Island: island, Surroundings: p.surroundings(seed.spot, f.floor)})
+				around := p.surroundings(seed.spot, f.floor)
+				f.ranks = append(f.ranks, uint64(math.Float32bits(around/seed.snr+p.bareness(seed, f.floor)))<<32|uint64(len(f.peaks)))
+				f.peaks = append(f.peaks, Peak{Pixel: at, SNR: seed.snr, Island: island, Surroundings: around})
 			}
 		}
 	}
 	if math.IsInf(float64(s.Max), -1) {
 		s.Max = 0
 	}
-	s.Peaks = clearest(f.peaks)
+	s.Peaks = f.clearest()
 	s.Skipped.CrowdedPeaks = len(f.peaks) - len(s.Peaks)
 	return s, f.describe(&s, beam)
 }
 
 // clearest returns a copy of the peaks that a survey has room for.
-func clearest(peaks []Peak) (kept []Peak) {
-	if len(peaks) <= maxPeaks {
-		return append(kept, peaks...)
+func (f *Finder) clearest() (kept []Peak) {
+	if len(f.peaks) <= maxPeaks {
+		return append(kept, f.peaks...)
 	}
-	order := make([]uint64, len(peaks))
-	for i, p := range peaks {
-		order[i] = uint64(math.Float32bits(p.Surroundings/p.SNR))<<32 | uint64(i)
-	}
-	slices.Sort(order)
-	for _, key := range order[:maxPeaks] {
-		kept = append(kept, peaks[uint32(key)])
+	slices.Sort(f.ranks)
+	for _, rank := range f.ranks[:maxPeaks] {
+		kept = append(kept, f.peaks[uint32(rank)])
 	}
 	return kept
 }

@@ -109,11 +109,32 @@ func TestAStormCannotCrowdOutAFainterBurst(t *testing.T) {
 	}
 }
 
+func TestLoudLonePixelsCannotCrowdOutAFainterBurst(t *testing.T) {
+	s := mustParse(t, chord(), 0)
+	beam := blank(s)
+	for i := range 2 * maxPeaks {
+		beam.Set(dmtime.Pixel{Tree: i % 3, Row: 5 * i, Col: 7 * i % 64}, 60, 0)
+	}
+	for i, snr := range []float32{7, 9, 13, 9.5, 7} {
+		beam.Set(dmtime.Pixel{Row: 2998 + i, Col: 59 + i/2}, snr, 0x004E0003)
+	}
+	got := mustSurvey(t, NewFinder(s, Defaults), beam)
+	if got.Skipped.CrowdedPeaks != maxPeaks+1 || !slices.ContainsFunc(got.Peaks, func(p Peak) bool { return p.SNR == 13 }) {
+		t.Errorf("the burst is among the %d peaks that were left out", got.Skipped.CrowdedPeaks)
+	}
+}
+
 // A storm takes minutes to pass through CHORD's maps, and may leave only one pixel in a chunk.
 func TestALonePeakIsDoubtedForTheStormBeforeIt(t *testing.T) {
 	s := mustParse(t, chord(), 0)
 	beam, finder, r := blank(s), NewFinder(s, Defaults), rand.New(rand.NewPCG(1, 1))
 	stormy, calm := NewGrouper(s, Defaults), NewGrouper(s, Defaults)
+	var doubt float64 // of the latest peak, which may then be dropped as more of the same storm
+	grade := stormy.Grade
+	stormy.Grade = func(beam int, at dmtime.Pixel, e Event, f Features) float64 {
+		doubt = grade(beam, at, e, f)
+		return doubt
+	}
 	const chunks, start = 200, 700
 	for chunk := range chunks {
 		var lit []dmtime.Pixel
@@ -129,11 +150,10 @@ func TestALonePeakIsDoubtedForTheStormBeforeIt(t *testing.T) {
 		for _, at := range lit {
 			beam.Set(at, 0, 0)
 		}
-		got := stormy.Next(surveys).Events
-		if chunk < chunks-1 {
+		if stormy.Next(surveys); chunk < chunks-1 {
 			calm.Next(make([]Survey, 2))
-		} else if alone := calm.Next(surveys).Events; len(got) != 1 || got[0].RFIProb < max(0.1, 100*alone[0].RFIProb) || alone[0].Kind() != Bursts {
-			t.Errorf("after a storm it is %+v, and alone %+v", got, alone)
+		} else if alone := calm.Next(surveys).Events; len(alone) != 1 || doubt < max(0.1, 100*alone[0].RFIProb) || alone[0].Kind() != Bursts {
+			t.Errorf("after a storm its rfi_prob is %g, and alone it is %+v", doubt, alone)
 		}
 	}
 }
@@ -162,8 +182,8 @@ func TestMemoryIsBounded(t *testing.T) {
 		g.Next([]Survey{survey, {}})
 	}
 	b := g.beams[0]
-	if l := b.timeline; len(b.reported) > maxRemembered || len(l.undispersed) > 260 || len(l.bins) > timelineBins+20 || len(b.held) > 4 {
-		t.Errorf("a beam keeps %d events, %d blips, %d bins and %d peaks", len(b.reported), len(l.undispersed), len(l.bins), len(b.held))
+	if l := b.timeline; len(b.reported) > maxRemembered || len(l.undispersed) > 260 || len(l.bins) > timelineBins+20 || len(b.held) > 4 || len(b.tracks.all) > pastTracks+4 {
+		t.Errorf("a beam keeps %d events, %d blips, %d bins, %d peaks and %d tracks", len(b.reported), len(l.undispersed), len(l.bins), len(b.held), len(b.tracks.all))
 	}
 }
 

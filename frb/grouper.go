@@ -74,8 +74,9 @@ type Grouper struct {
 
 type beamHistory struct {
 	timeline timeline
-	reported []candidate
-	held     []candidate // from the chunk before
+	tracks   tracks
+	reported []*candidate
+	held     []*candidate // from the chunk before
 }
 
 // NewGrouper returns a grouper that is at the start of a stream.
@@ -95,7 +96,7 @@ func (g *Grouper) now() float64 { return float64(g.chunk) * float64(g.search.Chu
 func (g *Grouper) Next(surveys []Survey) Report {
 	r := Report{Start: g.search.Tick(g.chunk, 0), End: g.search.Tick(g.chunk+1, 0), BeamMax: make([]float64, len(surveys))}
 	horizon, seen := g.search.horizon(g.now()), newSightings(g.search, surveys)
-	var due []candidate
+	var due []*candidate
 	for beam, s := range surveys {
 		r.BeamMax[beam] = float64(s.Max)
 		r.Skipped.BadPixels += s.Skipped.BadPixels
@@ -103,13 +104,14 @@ func (g *Grouper) Next(surveys []Survey) Report {
 		r.Skipped.CrowdedPeaks += s.Skipped.CrowdedPeaks
 		b := &g.beams[beam]
 		b.timeline.advance(g.search, g.now(), &s)
-		b.reported = slices.DeleteFunc(b.reported, func(c candidate) bool { return c.Arrival < horizon })
+		b.tracks.advance(g.search, g.now(), &s)
+		b.reported = slices.DeleteFunc(b.reported, func(c *candidate) bool { return c.Arrival < horizon })
 		due = append(due, b.sift(g.grade(beam, seen))...)
 	}
 
 	// However loud interference is, it comes after every burst. Among sure bursts the brightest comes first.
 	const sure = 0.02
-	slices.SortStableFunc(due, func(a, b candidate) int {
+	slices.SortStableFunc(due, func(a, b *candidate) int {
 		return cmp.Or(cmp.Compare(max(a.event.RFIProb, sure), max(b.event.RFIProb, sure)), cmp.Compare(b.event.SNR, a.event.SNR))
 	})
 	r.Skipped.SurplusEvents = max(0, len(due)-g.options.Top)
@@ -131,27 +133,27 @@ func (g *Grouper) Close() (Report, bool) {
 	return r, len(r.Events) > 0
 }
 
-func (g *Grouper) grade(beam int, seen *sightings) (graded []candidate) {
+func (g *Grouper) grade(beam int, seen *sightings) (graded []*candidate) {
 	for i := range seen.surveys[beam].Peaks {
 		p := &seen.surveys[beam].Peaks[i]
 		c := g.candidate(beam, p)
 		c.event.RFIProb = g.Grade(beam, p.Pixel, c.event, g.features(beam, p, seen))
-		graded = append(graded, c)
+		graded = append(graded, &c)
 	}
 	return graded
 }
 
 // sift returns the candidates that are due, of a chunk's and those that waited for it. One that may still be rising
 // waits a chunk, unless it is an early trigger.
-func (b *beamHistory) sift(found []candidate) (due []candidate) {
+func (b *beamHistory) sift(found []*candidate) (due []*candidate) {
 	for _, c := range b.held {
 		c.open = false
 		found = append(found, c)
 	}
 	b.held = nil
-	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.event.SNR, a.event.SNR) })
+	slices.SortStableFunc(found, func(a, b *candidate) int { return cmp.Compare(b.event.SNR, a.event.SNR) })
 	for _, c := range found {
-		if explained(&c, due) || explained(&c, b.reported) || !c.isEarlyTrigger() && explained(&c, b.held) {
+		if explained(c, due) || explained(c, b.reported) || !c.isEarlyTrigger() && explained(c, b.held) {
 			continue
 		}
 		if c.open && !c.isEarlyTrigger() {
@@ -163,19 +165,14 @@ func (b *beamHistory) sift(found []candidate) (due []candidate) {
 	return due
 }
 
-func explained(c *candidate, by []candidate) bool {
-	for i := range by {
-		if by[i].event.SNR >= c.event.SNR && by[i].explains(c) {
-			return true
-		}
-	}
-	return false
+func explained(c *candidate, by []*candidate) bool {
+	return slices.ContainsFunc(by, func(b *candidate) bool { return b.event.SNR >= c.event.SNR && b.explains(c) })
 }
 
 // remember makes room by forgetting the oldest interference, or failing that the oldest burst.
-func (b *beamHistory) remember(c candidate) {
+func (b *beamHistory) remember(c *candidate) {
 	if len(b.reported) == maxRemembered {
-		oldest := max(0, slices.IndexFunc(b.reported, func(c candidate) bool { return !c.likeBurst() }))
+		oldest := max(0, slices.IndexFunc(b.reported, func(c *candidate) bool { return !c.likeBurst() }))
 		b.reported = slices.Delete(b.reported, oldest, oldest+1)
 	}
 	b.reported = append(b.reported, c)

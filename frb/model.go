@@ -15,16 +15,20 @@ type Layer [][]float32
 
 // apply appends each unit's weighted sum to out.
 func (l Layer) apply(out, in []float32) []float32 {
+	for ; len(l) >= 4; l = l[4:] { // four sums do not wait for each other, and share each input
+		wa, wb, wc, wd := l[0][:len(in)], l[1][:len(in)], l[2][:len(in)], l[3][:len(in)]
+		a, b, c, d := l[0][len(in)], l[1][len(in)], l[2][len(in)], l[3][len(in)]
+		for i, v := range in {
+			a, b, c, d = a+wa[i]*v, b+wb[i]*v, c+wc[i]*v, d+wd[i]*v
+		}
+		out = append(out, a, b, c, d)
+	}
 	for _, weights := range l {
-		var a, b, c, d float32 // sums that do not wait for each other
-		w, x := weights[:len(in)], in
-		for ; len(x) >= 4 && len(w) >= 4; w, x = w[4:], x[4:] {
-			a, b, c, d = a+w[0]*x[0], b+w[1]*x[1], c+w[2]*x[2], d+w[3]*x[3]
+		sum := weights[len(in)]
+		for i, v := range in {
+			sum += weights[i] * v
 		}
-		for i, v := range x {
-			a += w[i] * v
-		}
-		out = append(out, a+b+c+d+weights[len(in)])
+		out = append(out, sum)
 	}
 	return out
 }

@@ -3,6 +3,7 @@ package frb
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/skybeam/skybeam/io/dmtime"
@@ -15,6 +16,8 @@ type plane struct {
 	pixels  []float32
 	scanned dmtime.Scanned
 	cells   []float32 // the highest pixel of each
+	high    []uint32  // for each cell, a bit for each row that reaches the bar
+	bar     float32   // the least S/N of a seed
 	shear   int       // the most columns by which a ridge moves from one row to the next
 
 	seeds []seed
@@ -30,33 +33,40 @@ type seed struct {
 
 func newPlane(t *Tree) *plane {
 	p := &plane{Tree: t, pixels: make([]float32, t.Pixels()), cells: make([]float32, cellsOf(t.Shape).Pixels())}
-	p.shear = t.shift(1)
+	p.high, p.shear = make([]uint32, len(p.cells)), t.shift(1)
 	return p
 }
 
 func (p *plane) row(row int) []float32 { return p.pixels[row*p.Cols:][:p.Cols] }
 
-func (p *plane) load(m dmtime.Map, floor, known float32) {
-	p.scanned.Clear(p.pixels, p.Shape)
-	clear(p.cells)
+// load scans a map. The known S/N is the beam's highest so far.
+func (p *plane) load(m dmtime.Map, floor, bar, known float32) {
+	if len(p.scanned.Lit) > 0 {
+		p.scanned.Clear(p.pixels, p.Shape)
+		clear(p.cells)
+		clear(p.high)
+	}
 	m.Scan(floor, known, p.pixels, &p.scanned)
 	across := cellsOf(p.Shape).Cols
 	for _, run := range p.scanned.Lit {
-		cell := &p.cells[int(run.Row)/cellRows*across+int(run.Col)/cellCols]
-		*cell = math.Float32frombits(max(size(*cell), size(run.Max)))
+		i := int(run.Row)/cellRows*across + int(run.Col)/cellCols
+		if p.cells[i] = math.Float32frombits(max(size(p.cells[i]), size(run.Max))); run.Max >= bar {
+			p.high[i] |= 1 << (run.Row % cellRows)
+		}
 	}
+	p.bar = bar
 }
 
 // Once a map has given crowdedMap seeds, a cell with more than crowdedCell is speckle, and gives only its highest.
 const crowdedMap, crowdedCell = 512, 6
 
-// findSeeds lists the local maxima that reach the threshold, highest first.
-func (p *plane) findSeeds(threshold float32) []seed {
+// findSeeds lists the local maxima that reach the bar, highest first.
+func (p *plane) findSeeds() []seed {
 	p.seeds = p.seeds[:0]
 	across := cellsOf(p.Shape).Cols
-	for i, best := range p.cells {
-		if best >= threshold {
-			p.seedCell(i/across*cellRows, i%across*cellCols, threshold, best)
+	for i, rows := range p.high {
+		if rows != 0 {
+			p.seedCell(i/across*cellRows, i%across*cellCols, rows, p.cells[i])
 		}
 	}
 	slices.SortFunc(p.seeds, func(a, b seed) int {
@@ -68,12 +78,17 @@ func (p *plane) findSeeds(threshold float32) []seed {
 	return p.seeds
 }
 
-func (p *plane) seedCell(row0, col0 int, threshold, best float32) {
-	first, end, rows := len(p.seeds), min(p.Cols, col0+cellCols), min(p.Rows, row0+cellRows)
+func (p *plane) seedCell(row0, col0 int, rows uint32, best float32) {
+	first, end := len(p.seeds), min(p.Cols, col0+cellCols)
 	most := max(crowdedMap, first+crowdedCell)
-	for row := row0; row < rows && len(p.seeds) <= most; row++ {
-		for i, v := range p.row(row)[col0:end] {
-			if v >= threshold && p.isLocalMax(row, col0+i, v) {
+	for ; rows != 0 && len(p.seeds) <= most; rows &= rows - 1 {
+		row := row0 + bits.TrailingZeros32(rows)
+		pixels := p.row(row)[col0:end]
+		for i, v := range pixels {
+			if v < p.bar || i > 0 && pixels[i-1] >= v || i+1 < len(pixels) && pixels[i+1] > v {
+				continue // as most do, it loses within its own row
+			}
+			if p.isLocalMax(row, col0+i, v) {
 				p.seeds = append(p.seeds, seed{v, spot{int32(row), int32(col0 + i)}})
 			}
 		}
@@ -109,64 +124,6 @@ func (p *plane) isLocalMax(row, col int, v float32) bool {
 	return true
 }
 
-// waterline returns how low the pixels between a peak and a higher one must fall for the two to be separate: by
-// more than noise, and than the ripple that pixels give a bright ridge.
-func waterline(snr, floor float32) float32 { return max(floor, min(0.75*snr, snr-3.5)) }
-
-// Island describes the pixels that are joined to a peak above its waterline.
-type Island struct {
-	Below, Above int // rows, from the peak's
-	Breadth      int // columns, in the peak's row
-	// Its highest pixels at the start and the end of the chunk, and at either end of the tree's DMs.
-	AtStart, AtEnd, AtEdge float32
-}
-
-// flood takes a seed's island, and reports whether it is apart from that of every seed before it.
-func (p *plane) flood(s seed, floor float32) (island Island, apart bool) {
-	at := int(s.row)*p.Cols + int(s.col)
-	if p.pixels[at] < 0 {
-		return island, false
-	}
-	// Until the end, the island's own pixels are zero, to tell them from those that were taken before.
-	level, taken := waterline(s.snr, floor), append(p.stack[:0], s)
-	p.pixels[at], apart = 0, true
-	for i := 0; i < len(taken) && apart; i++ {
-		row, col := int(taken[i].row), int(taken[i].col)
-		for r := max(0, row-1); r <= min(p.Rows-1, row+1); r++ {
-			pixels := p.row(r)
-			for c, last := p.neighbours(row, col, r); c <= last; c++ {
-				if v := pixels[c]; v < 0 || v > s.snr {
-					apart = false
-				} else if v >= level {
-					taken, pixels[c] = append(taken, seed{v, spot{int32(r), int32(c)}}), 0
-				}
-			}
-		}
-	}
-	for _, t := range taken {
-		p.pixels[int(t.row)*p.Cols+int(t.col)] = -t.snr
-		p.extend(&island, s, t)
-	}
-	p.stack = taken
-	return island, apart
-}
-
-func (p *plane) extend(island *Island, peak, pixel seed) {
-	island.Below, island.Above = max(island.Below, int(peak.row-pixel.row)), max(island.Above, int(pixel.row-peak.row))
-	if pixel.row == peak.row {
-		island.Breadth++
-	}
-	if pixel.col == 0 {
-		island.AtStart = max(island.AtStart, pixel.snr)
-	}
-	if int(pixel.col) == p.Cols-1 {
-		island.AtEnd = max(island.AtEnd, pixel.snr)
-	}
-	if pixel.row == 0 || int(pixel.row) == p.Rows-1 {
-		island.AtEdge = max(island.AtEdge, pixel.snr)
-	}
-}
-
 // surroundings returns the mean of the cells around a pixel's, counting an empty one as the floor.
 func (p *plane) surroundings(s spot, floor float32) float32 {
 	cells := cellsOf(p.Shape)
@@ -178,4 +135,12 @@ func (p *plane) surroundings(s spot, floor float32) float32 {
 		}
 	}
 	return sum / n
+}
+
+// bareness is from 0, for a peak whose neighbours in DM may reach half its height, to 2 for a loud lone pixel. No
+// pulse is that sharp, and a storm can leave thousands that would otherwise outrank a fainter burst.
+func (p *plane) bareness(s seed, floor float32) float32 {
+	row, col := int(s.row), int(s.col)
+	wings := max(floor, p.highest(row-1, col-p.shear, col)) + max(floor, p.highest(row+1, col, col+p.shear))
+	return 2 * max(0, 1-wings/s.snr)
 }

@@ -23,20 +23,32 @@ func main() {
 	flag.BoolVar(&o.Dedispersed, "dedispersed", false, "make the maps by dedispersing a filterbank; for short streams of a random plan")
 	flag.Uint64Var(&o.Seed, "seed", 11000, "the first seed")
 	seeds := flag.Int("seeds", 20, "how many seeds")
+	hidden := flag.Bool("hidden", false, "also count the bursts that are under interference as high as they are; takes twice as long")
 	flag.Parse()
 
-	var ours, toys frbsim.Score
+	var ours, toys, under frbsim.Score
 	for range *seeds {
-		s, err := frbsim.New(o)
-		if err != nil {
-			log.Fatal(err)
-		}
+		s := simulate(o)
 		rule := toy{Search: s.Search, pixels: make([]float32, s.Search.Pixels())}
-		ours.Add(s.Truth(), s.Group(rule.see))
-		toys.Add(s.Truth(), rule.events)
+		events := s.Group(rule.see)
+		ours.Add(s.Truth(), events)
+		if toys.Add(s.Truth(), rule.events); *hidden {
+			under.Add(simulate(o).Hidden(), events)
+		}
 		o.Seed++
 	}
 	fmt.Printf("| Rule | Bursts found | Events that are bursts | First reports |\n|---|---|---|---|\n| skybeam | %v |\n| toy | %v |\n", ours, toys)
+	if *hidden {
+		fmt.Printf("\nskybeam finds %d of the %d hidden bursts, and %d of the %d others.\n", under.Found, under.Bright, ours.Found-under.Found, ours.Bright-under.Bright)
+	}
+}
+
+func simulate(o frbsim.Options) *frbsim.Simulation {
+	s, err := frbsim.New(o)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return s
 }
 
 // toy reports each beam's highest pixel in a chunk, if it is above 10.

@@ -64,15 +64,14 @@ func (s *Score) Add(truth []Truth, events []frb.Event) {
 	s.Genuine += len(slices.DeleteFunc(genuine, func(is bool) bool { return !is }))
 }
 
-// Recall is the share of the bright bursts that were found.
-func (s Score) Recall() float64 { return float64(s.Found) / float64(s.Bright) }
+func (s Score) recall() float64 { return float64(s.Found) / float64(s.Bright) }
 
-// Purity is the share of the events that are bursts.
-func (s Score) Purity() float64 { return float64(s.Genuine) / float64(s.Events) }
+func (s Score) purity() float64 { return float64(s.Genuine) / float64(s.Events) }
 
-// FirstReports is the mean number for a burst that was seen.
-func (s Score) FirstReports() float64 { return float64(s.Firsts) / float64(s.Seen) }
+func (s Score) firstReports() float64 { return float64(s.Firsts) / float64(s.Seen) }
 
+// String gives the share of the bright bursts that were found, the share of the events that are bursts, and the mean
+// number of first reports of a burst that was seen.
 func (s Score) String() string {
-	return fmt.Sprintf("%.1f%% of %d | %.1f%% of %d | %.3f", 100*s.Recall(), s.Bright, 100*s.Purity(), s.Events, s.FirstReports())
+	return fmt.Sprintf("%.1f%% of %d | %.1f%% of %d | %.3f", 100*s.recall(), s.Bright, 100*s.purity(), s.Events, s.firstReports())
 }

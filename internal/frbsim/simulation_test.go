@@ -29,7 +29,7 @@ func TestTheGrouperMeetsItsTargets(t *testing.T) {
 			t.Errorf("the default recording has %d bytes", size)
 		}
 	}
-	if score.Bright < 300 || score.Recall() < 0.98 || score.Purity() < 0.95 || score.FirstReports() > 1.1 {
+	if score.Bright < 300 || score.recall() < 0.98 || score.purity() < 0.95 || score.firstReports() > 1.1 {
 		t.Errorf("found, genuine, first reports: %v", score)
 	}
 }
@@ -81,6 +81,42 @@ func TestTwoBurstsInAChunkStayTwo(t *testing.T) {
 		burst(1340, 2400, 2, 15),
 	} {
 		wantOneEach(t, stage(t, 5, burst(1300, 2000, 2, 40), second))
+	}
+}
+
+// A faint burst that crosses a brighter one lies in its bow tie, where it could be taken for a ripple.
+func TestBurstsThatCrossStayTwo(t *testing.T) {
+	for _, pair := range [][2]signal{
+		{burst(1300, 2000, 20, 21), burst(1400, 1860, 1, 20)},
+		{burst(1300, 2000, 2, 30), burst(1200, 2170, 24, 18)},
+		{burst(1300, 2000, 24, 30), burst(1400, 1830, 2, 22)},
+	} {
+		wantOneEach(t, stage(t, 5, pair[:]...))
+	}
+}
+
+// The highest pixel of a wide burst is anywhere along its crest.
+func TestAWideBurstHasTheDMOfItsMiddle(t *testing.T) {
+	var square float64
+	const bursts = 12
+	for i := range bursts {
+		p := burst(300, 500+7*float64(i), 25, 16)
+		p.low, p.high = 500, 700
+		s := stage(t, 1, p)
+		s.seed = uint64(i)
+		off := (s.Group(nil)[0].DM - s.Truth()[0].DM) / s.Search.DM(1)
+		square += off * off / bursts
+	}
+	if rms := math.Sqrt(square); rms > 8 {
+		t.Errorf("the sweeps are %.1f samples out", rms)
+	}
+}
+
+func TestHiddenBurstsAreThoseUnderHigherInterference(t *testing.T) {
+	storm := signal{kind: "storm", top: 400, sigma: 100, speckle: 1, snr: []float64{30}}
+	s := stage(t, 2, burst(400, 500, 4, 15), storm, burst(400, 1000, 4, 60), burst(900, 500, 4, 15))
+	if got := s.Hidden(); len(got) != 1 || got[0].Signal != 0 {
+		t.Errorf("got %+v", got)
 	}
 }
 

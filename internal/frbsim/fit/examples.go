@@ -10,9 +10,9 @@ import (
 	"github.com/skybeam/skybeam/io/dmtime"
 )
 
-// The costs of a wrong grade. A flank is a peak of a burst far from its DM, which grouping nearly always drops.
-// A bright one is the best peak of a burst of S/N 12 or more.
-const faintCost, brightCost, interferenceCost, flankCost = 2, 8, 1, 0.5
+// The costs of a wrong grade. A flank is a peak of a burst far from its DM. A bright one is the best peak of a burst
+// of S/N 12 or more. Interference in dedispersed maps is the most like the real thing, and counts for more.
+const faintCost, brightCost, interferenceCost, dedispersedCost, flankCost = 2, 8, 1, 2, 1.5
 
 // mostOfASignal bounds the examples of one storm. Those that are kept stand for the rest.
 const mostOfASignal = 2000
@@ -35,7 +35,7 @@ func collect(o frbsim.Options) ([]example, error) {
 		return &causes[beam*s.Search.Pixels()+s.Search.MaxAt(at)/s.Search.Width]
 	}
 	s.Painted = func(beam int, at dmtime.Pixel, signal int) { *cause(beam, at) = int32(signal) }
-	l := newLabeller(s, o.Seed, func(beam int, at dmtime.Pixel) int { return int(*cause(beam, at)) })
+	l := newLabeller(s, o, func(beam int, at dmtime.Pixel) int { return int(*cause(beam, at)) })
 	s.Survey(nil, l.next)
 	return l.examples(), nil
 }
@@ -45,14 +45,18 @@ type labeller struct {
 	grouper *frb.Grouper
 	chunk   int64
 	random  *rand.Rand
+	rfiCost float32
 
 	truth    map[[2]int]frbsim.Truth // by signal and beam
 	cause    func(beam int, at dmtime.Pixel) int
 	bySignal map[int][]example
 }
 
-func newLabeller(s *frbsim.Simulation, seed uint64, cause func(beam int, at dmtime.Pixel) int) *labeller {
-	l := &labeller{search: s.Search, random: rand.New(rand.NewPCG(seed, 0)), truth: map[[2]int]frbsim.Truth{}, cause: cause, bySignal: map[int][]example{}}
+func newLabeller(s *frbsim.Simulation, o frbsim.Options, cause func(beam int, at dmtime.Pixel) int) *labeller {
+	l := &labeller{search: s.Search, random: rand.New(rand.NewPCG(o.Seed, 0)), truth: map[[2]int]frbsim.Truth{}, cause: cause, bySignal: map[int][]example{}}
+	if l.rfiCost = interferenceCost; o.Dedispersed {
+		l.rfiCost = dedispersedCost
+	}
 	for _, t := range s.Truth() {
 		l.truth[[2]int{t.Signal, slices.Index(s.Search.BeamIDs, t.BeamID)}] = t
 	}
@@ -67,7 +71,7 @@ func (l *labeller) start() *frb.Grouper {
 		signal := l.cause(beam, at)
 		e.Tick += late
 		t := l.truth[[2]int{signal, beam}]
-		if rfi, cost := label(t, e); cost > 0 {
+		if rfi, cost := l.label(t, e); cost > 0 {
 			l.bySignal[signal] = append(l.bySignal[signal], example{slices.Clone(f), rfi, cost, t.Kind == frbsim.ChirpKind && e.SNR >= 12})
 		}
 		return 1 // no feature depends on a grade
@@ -76,10 +80,10 @@ func (l *labeller) start() *frb.Grouper {
 }
 
 // label gives no cost to a peak that is neither clearly a burst nor clearly far from one.
-func label(t frbsim.Truth, e frb.Event) (rfi bool, cost float32) {
+func (l *labeller) label(t frbsim.Truth, e frb.Event) (rfi bool, cost float32) {
 	switch {
 	case t.IsRFI():
-		return true, interferenceCost
+		return true, l.rfiCost
 	case !t.Matches(e) && e.SNR < 0.85*t.SNR:
 		return true, flankCost
 	case !t.Matches(e) || e.SNR < t.SNR/2 || e.SNR > 1.2*t.SNR+3:

@@ -36,7 +36,7 @@ func simulations() []frbsim.Options {
 			Plan: "random", Beams: []int{0, 0, 0, 0, 16}[i%5], Seconds: 60, Bursts: 50, Interference: []float64{7, 7, 14, 21}[i%4], Extreme: i%7 < 2,
 		})
 	}
-	for i := range 260 {
+	for i := range 760 {
 		all = append(all, frbsim.Options{
 			Plan: "random", Beams: []int{1, 1, 1, 1, 2}[i%5], Seconds: 12, Bursts: 55, Interference: 35, Extreme: i%4 == 0, Dedispersed: true,
 		})

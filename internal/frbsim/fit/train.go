@@ -10,9 +10,12 @@ import (
 )
 
 // hidden has the units of each hidden layer.
-var hidden = []int{40, 16}
+var hidden = []int{80, 32}
 
-const epochs, batch, decay = 110, 384, 0.05
+const epochs, batch, decay = 120, 384, 0.05
+
+// jitter is the range of the noise that is added to each feature, so that rare examples are not learnt by heart.
+const jitter = 0.1
 
 // A trainer minimises the cross-entropy, weighted by cost, with Adam and weight decay.
 type trainer struct {
@@ -43,7 +46,7 @@ func train(examples []example) frb.Model {
 	for _, layer := range t.model {
 		t.slopes = append(t.slopes, make([]float32, len(layer)))
 	}
-	means := centre(examples)
+	means, shaken := centre(examples), make(frb.Features, inputs)
 
 	// Nearly all examples are soon easy. Each is drawn by how wrong it last was, and then stands for those left out.
 	chances := slices.Repeat([]float32{0.25}, len(examples))
@@ -58,7 +61,12 @@ func train(examples []example) frb.Model {
 		var total float32
 		for some := range slices.Chunk(drawn, batch) {
 			for _, i := range some {
-				miss := t.learn(&examples[i], 1/chances[i])
+				e := examples[i]
+				for j, v := range e.features {
+					shaken[j] = v + jitter*(r.Float32()-0.5)
+				}
+				e.features = shaken
+				miss := t.learn(&e, 1/chances[i])
 				total += miss / chances[i]
 				chances[i] = min(1, max(0.04, 0.7*chances[i], 10*miss))
 			}
@@ -125,7 +133,9 @@ func (t *trainer) learn(e *example, weight float32) float32 {
 }
 
 func addScaled(to []float32, scale float32, from []float32) {
-	to = to[:len(from)]
+	for to = to[:len(from)]; len(to) >= 4 && len(from) >= 4; to, from = to[4:], from[4:] {
+		to[0], to[1], to[2], to[3] = to[0]+scale*from[0], to[1]+scale*from[1], to[2]+scale*from[2], to[3]+scale*from[3]
+	}
 	for i, v := range from {
 		to[i] += scale * v
 	}
