@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import Bench, Row, go_build, main, run_once
+from harness import Bench, Row, go_build, main, print_table, run_once
 from numpy.typing import NDArray
 
 ROWS = 1_000_000
@@ -67,6 +67,28 @@ def skyline(shape: str, dims: int, bench: Bench) -> Iterator[Row]:
     yield Row(f"{dims} {shape} criteria, {len(found):,} rows out", timings["ours"], "moocore", timings["theirs"])
 
 
+def fronts(bench: Bench) -> Iterator[Row]:
+    """Time tables in which no row beats another, at two sizes. They have no peer, so this prints its own table."""
+
+    def plane(rows: int, opposed: int, others: int, path: Path) -> None:
+        points = np.random.default_rng(opposed).random((rows, opposed + others))
+        points[:, :opposed] -= points[:, :opposed].mean(axis=1, keepdims=True)
+        write(points, path)
+
+    def cells(opposed: int, others: int) -> Iterator[str]:
+        yield f"{opposed} + {others}"
+        for rows in (ROWS // 5, 2 * ROWS):
+            table = bench.input(f"front-{opposed}-{others}-{rows}.parquet", partial(plane, rows, opposed, others))
+            ours = bench.data / "skyline-ours.parquet"
+            yield str(bench.time(bench.skybeam("skyline", table, "--min", ",".join(names(opposed + others)), output=ours)))
+            if pq.read_metadata(ours).num_rows != rows:
+                raise SystemExit(f"the skyline of {table} lacks rows")
+
+    shapes = [(2, 0), (3, 0), (4, 0), (6, 0), (8, 0), (2, 6), (3, 3)]
+    print_table(["Criteria", "200,000 rows", "2M rows"], (cells(*shape) for shape in shapes))
+    return iter(())
+
+
 def measured(spread: float) -> Points:
     """Return 20 measurements, to two decimals, of a normal quantity of deviation 1, with normal errors of a spread."""
     random = np.random.default_rng(20)
@@ -112,5 +134,6 @@ def skycube(kind: str, bench: Bench) -> Iterator[Row]:
 if __name__ == "__main__":
     main(
         {f"{shape}-{dims}": partial(skyline, shape, dims) for shape in SHAPES for dims in (4, 6, 8)}
+        | {"fronts": fronts}
         | {f"cube-{kind}": partial(skycube, kind) for kind in CUBES}
     )

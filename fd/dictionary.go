@@ -58,7 +58,8 @@ func (d *dictionary) lookUpInOrder() int {
 	const run = 512
 	d.empty(min(len(d.codes), run))
 	for first := 0; first < len(d.codes); first += run {
-		if d.used > cachedValues {
+		// Where hardly any of the first rows repeat, it is not worth waiting for the proof.
+		if d.used > cachedValues || first == 2*run && d.used > first-first/32 && len(d.codes) > cachedValues {
 			return -1
 		}
 		words, entries := sized(&d.words, min(run, len(d.codes)-first)), d.entries[:0]
