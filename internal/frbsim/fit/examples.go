@@ -10,9 +10,12 @@ import (
 	"github.com/skybeam/skybeam/io/dmtime"
 )
 
-// The costs of a wrong grade. A flank is a peak of a burst far from its DM. A bright one is the best peak of a burst
-// of S/N 12 or more. Interference in dedispersed maps is the most like the real thing, and counts for more.
-const faintCost, brightCost, interferenceCost, dedispersedCost, flankCost = 2, 8, 1, 2, 1.5
+// costs are those of a wrong grade. A flank is a peak of a burst far from its DM. A bright one is the best peak of a
+// burst of S/N 12 or more, and a faint one is any other.
+type costs struct{ faint, bright, flank, interference float32 }
+
+// Interference in dedispersed maps is the most like a burst, and counts for more.
+var usualCosts, dedispersedCosts = costs{2, 16, 1.5, 1}, costs{2, 8, 1.5, 3}
 
 // mostOfASignal bounds the examples of one storm. Those that are kept stand for the rest.
 const mostOfASignal = 2000
@@ -45,7 +48,7 @@ type labeller struct {
 	grouper *frb.Grouper
 	chunk   int64
 	random  *rand.Rand
-	rfiCost float32
+	costs   costs
 
 	truth    map[[2]int]frbsim.Truth // by signal and beam
 	cause    func(beam int, at dmtime.Pixel) int
@@ -54,8 +57,8 @@ type labeller struct {
 
 func newLabeller(s *frbsim.Simulation, o frbsim.Options, cause func(beam int, at dmtime.Pixel) int) *labeller {
 	l := &labeller{search: s.Search, random: rand.New(rand.NewPCG(o.Seed, 0)), truth: map[[2]int]frbsim.Truth{}, cause: cause, bySignal: map[int][]example{}}
-	if l.rfiCost = interferenceCost; o.Dedispersed {
-		l.rfiCost = dedispersedCost
+	if l.costs = usualCosts; o.Dedispersed {
+		l.costs = dedispersedCosts
 	}
 	for _, t := range s.Truth() {
 		l.truth[[2]int{t.Signal, slices.Index(s.Search.BeamIDs, t.BeamID)}] = t
@@ -71,7 +74,7 @@ func (l *labeller) start() *frb.Grouper {
 		signal := l.cause(beam, at)
 		e.Tick += late
 		t := l.truth[[2]int{signal, beam}]
-		if rfi, cost := l.label(t, e); cost > 0 {
+		if rfi, cost := l.costs.label(t, e); cost > 0 {
 			l.bySignal[signal] = append(l.bySignal[signal], example{slices.Clone(f), rfi, cost, t.Kind == frbsim.ChirpKind && e.SNR >= 12})
 		}
 		return 1 // no feature depends on a grade
@@ -80,18 +83,18 @@ func (l *labeller) start() *frb.Grouper {
 }
 
 // label gives no cost to a peak that is neither clearly a burst nor clearly far from one.
-func (l *labeller) label(t frbsim.Truth, e frb.Event) (rfi bool, cost float32) {
+func (c costs) label(t frbsim.Truth, e frb.Event) (rfi bool, cost float32) {
 	switch {
 	case t.IsRFI():
-		return true, l.rfiCost
+		return true, c.interference
 	case !t.Matches(e) && e.SNR < 0.85*t.SNR:
-		return true, flankCost
+		return true, c.flank
 	case !t.Matches(e) || e.SNR < t.SNR/2 || e.SNR > 1.2*t.SNR+3:
 		return false, 0
 	case t.SNR < 12 || e.SNR < 0.8*t.SNR:
-		return false, faintCost
+		return false, c.faint
 	}
-	return false, brightCost
+	return false, c.bright
 }
 
 // next takes a chunk. It spoils the tokens of some, and also shows some without their past, so that the model can do
@@ -137,7 +140,7 @@ func addChirps(examples []example) []example {
 	for _, e := range examples {
 		if own := len(e.features) - frb.BeamFeatures; !e.rfi && r.IntN(3) == 0 {
 			features := slices.Concat(e.features[:own], chirps[r.IntN(len(chirps))].features[own:])
-			examples = append(examples, example{features: features, rfi: true, cost: interferenceCost})
+			examples = append(examples, example{features: features, rfi: true, cost: usualCosts.interference})
 		}
 	}
 	return examples

@@ -12,7 +12,7 @@ import (
 // hidden has the units of each hidden layer.
 var hidden = []int{80, 32}
 
-const epochs, batch, decay = 120, 384, 0.05
+const epochs, batch, decay = 200, 384, 0.1
 
 // jitter is the range of the noise that is added to each feature, so that rare examples are not learnt by heart.
 const jitter = 0.1
@@ -70,7 +70,7 @@ func train(examples []example) frb.Model {
 				total += miss / chances[i]
 				chances[i] = min(1, max(0.04, 0.7*chances[i], 10*miss))
 			}
-			t.step(0.005 * (1 - float64(epoch)/epochs))
+			t.step(0.003 * (1 - float64(epoch)/epochs))
 		}
 		if epoch%10 == 9 {
 			log.Printf("epoch %d: %d of %d examples drawn, and errors that cost %.0f", epoch+1, len(drawn), len(examples), total)
