@@ -3,6 +3,7 @@ package frb
 import (
 	"cmp"
 	"maps"
+	"runtime"
 	"slices"
 
 	"github.com/skybeam/skybeam/io/dmtime"
@@ -106,7 +107,9 @@ func (g *Grouper) Next(surveys []Survey) Report {
 		b.timeline.advance(g.search, g.now(), &s)
 		b.tracks.advance(g.search, g.now(), &s)
 		b.reported = slices.DeleteFunc(b.reported, func(c *candidate) bool { return c.Arrival < horizon })
-		due = append(due, b.sift(g.grade(beam, seen))...)
+		if due = append(due, b.sift(g.grade(beam, seen))...); len(s.Peaks) > maxPeaks/4 {
+			runtime.Gosched() // a storm takes a while, and on one core a live stream's batches must get through
+		}
 	}
 
 	// However loud interference is, it comes after every burst. Among sure bursts the brightest comes first.
