@@ -23,6 +23,8 @@ type Chance struct {
 	Scale float64
 }
 
+const enough = 512 // pairs for a rate
+
 // MeasureChance counts the pairs between a sample of each side that are too far apart to be counterparts within a radius,
 // as a match with a shifted copy would. Pairs grow as the square of a sample, and crowd where the rows do, so that
 // resolves clusters in which only a few rows are sampled.
@@ -30,7 +32,6 @@ type Chance struct {
 // The rate is not known if the samples are too small, or if it is still changing at the finest scale that they show.
 func MeasureChance(space Space, radius float64, left, right []Sample) Chance {
 	const (
-		enough     = 512     // pairs for a rate
 		swamping   = 1 << 13 // so many that any counterparts among them do not matter
 		tooMany    = 1 << 22
 		mostPoints = 1 << 16
@@ -45,11 +46,10 @@ func MeasureChance(space Space, radius float64, left, right []Sample) Chance {
 		larger = from
 	}
 	own, across := pairCounts{space: space, left: larger, right: larger}, pairCounts{space: space, left: from, right: to}
-	// One table's own pairs set the finest scale, since counterparts would pass for a cluster. Even rows have it about here.
 	extent := space.extent(larger)
-	finest := extent * math.Pow(enough/math.Pow(float64(len(larger)), 2), 1/float64(space.Coordinates()))
-	for own.shell(finest/2) >= enough {
-		finest /= 2
+	finest, smooth := own.finestScale(extent, radius)
+	if !smooth {
+		return Chance{}
 	}
 	scale := finest
 	for ; across.shell(scale) < enough || across.shell(scale) < swamping && scale < 4*radius; scale *= 2 {
@@ -110,12 +110,27 @@ func (c *pairCounts) shell(distance float64) float64 {
 	return c.within(distance) - c.within(distance/2)
 }
 
+// finestScale returns the least distance at which one table has enough pairs with itself, and reports whether it has no
+// excess of nearer ones. Between two tables, counterparts would pass for a cluster.
+func (c *pairCounts) finestScale(extent, radius float64) (scale float64, smooth bool) {
+	scale = extent * math.Pow(enough/math.Pow(float64(len(c.left)), 2), 1/float64(c.space.Coordinates())) // if rows are even
+	repeats := c.within(min(radius, scale/1024))
+	for c.within(scale/2)-repeats >= enough*4/3 {
+		scale /= 2
+	}
+	expected := c.shell(scale) * c.space.Ball(scale/4) / c.space.shellMeasure(scale)
+	return scale, c.within(scale/4)-repeats-expected <= 2*leeway(expected)
+}
+
+// leeway is how far a count of pairs may be from what is expected. A table that meets itself has each pair twice, which
+// doubles the variance.
+func leeway(expected float64) float64 { return expected/8 + 2*math.Sqrt(2*expected) + 2 }
+
 // isSteady reports whether each shell down to the finest has about the rate of the widest.
 func (c *pairCounts) isSteady(finest, widest float64) bool {
 	rate := c.shell(widest) / c.space.shellMeasure(widest)
 	for distance := widest / 2; distance >= finest; distance /= 2 {
-		// A table that meets itself has each pair twice, which doubles the variance.
-		if expected := rate * c.space.shellMeasure(distance); math.Abs(c.shell(distance)-expected) > expected/8+2*math.Sqrt(2*expected)+2 {
+		if expected := rate * c.space.shellMeasure(distance); math.Abs(c.shell(distance)-expected) > leeway(expected) {
 			return false
 		}
 	}

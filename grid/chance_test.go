@@ -35,30 +35,35 @@ func TestChanceIsTheRateOfEvenRows(t *testing.T) {
 	}
 }
 
-// A cluster has about four rows of each sample, and half of the right rows are counterparts of left ones.
-func TestChanceResolvesClustersThatHaveFewSamples(t *testing.T) {
-	const n, clusters, size, scatter = 8000, 1000, 1e-3, 1e-6
+// A cluster has a few rows of each sample, and half of the right rows are counterparts of left ones.
+func TestChanceResolvesClustersOrIsUnknown(t *testing.T) {
+	const n, scatter = 8000, 1e-9
 	space, _ := Cartesian(2)
 	r := rand.New(rand.NewPCG(3, 3))
 	near := func(s Sample, by float64) Sample {
 		s.Point[0], s.Point[1] = s.Point[0]+by*r.NormFloat64(), s.Point[1]+by*r.NormFloat64()
 		return s
 	}
-	var sides [2][]Sample
-	for i := range 2 * n {
-		s := Sample{Point: Point{r.Float64(), r.Float64()}, Left: 1}
-		if cluster := r.IntN(2 * clusters); cluster < clusters {
-			s.Point = Point{float64(cluster%40) / 40, float64(cluster/40) / 25}
-			s = near(s, size)
+	for _, c := range []struct {
+		size, share float64 // of 1,000 clusters
+		known       bool
+	}{{1e-3, 0.5, true}, {1e-6, 0.5, true}, {1e-6, 0.05, false}} {
+		var sides [2][]Sample
+		for i := range 2 * n {
+			s := Sample{Point: Point{r.Float64(), r.Float64()}, Left: 1}
+			if cluster := r.IntN(1000); r.Float64() < c.share {
+				s.Point = Point{float64(cluster%40) / 40, float64(cluster/40) / 25}
+				s = near(s, c.size)
+			}
+			if i >= n+n/2 {
+				s = near(sides[0][i-n], scatter)
+			}
+			sides[i/n] = append(sides[i/n], s)
 		}
-		if i >= n+n/2 {
-			s = near(sides[0][i-n], scatter)
+		got, want := MeasureChance(space, 5*scatter, sides[0], sides[1]), n*n*(1+c.share*c.share*(1/(4000*math.Pi*c.size*c.size)-1))
+		if c.known && math.Abs(got.Rate/want-1) > 0.15 || !c.known && got != (Chance{}) {
+			t.Errorf("MeasureChance of %+v = %+v, where the rate is %g", c, got, want)
 		}
-		sides[i/n] = append(sides[i/n], s)
-	}
-	want := n * n * (0.75 + 0.25/clusters/(4*math.Pi*size*size))
-	if got := MeasureChance(space, 3*scatter, sides[0], sides[1]); math.Abs(got.Rate/want-1) > 0.15 {
-		t.Errorf("MeasureChance = %+v, want about %g", got, want)
 	}
 }
 
