@@ -170,7 +170,7 @@ func TestTopIsTheStartOfAStableSort(t *testing.T) {
 		for lo := 0; lo < b.Rows && top.Add(b.Slice(lo, min(lo+7, b.Rows))); lo += 7 {
 			continue
 		}
-		got, sorted := top.Rows(), keys.Of(b).Sorted()[:min(n, b.Rows)]
+		got, sorted := top.Drain(), keys.Of(b).Sorted()[:min(n, b.Rows)]
 		for i, row := range sorted {
 			have, _ := keyOf(got, i)
 			if want, _ := keyOf(b, int(row)); have != want || got.Rows != len(sorted) {

@@ -157,34 +157,3 @@ func (t *task) dealSink(d *shuffle.Dealer, kind shuffle.Kind, route router) sink
 		return false, d.Deal(b, kind, rows, bins, func(int32) flow.Place { return t.nextPlace() })
 	}, d.Close)
 }
-
-func (t *task) newTop() *relation.Top {
-	return relation.NewTop(t.plan.Rows, t.plan.Order, int(end(t.plan)))
-}
-
-func (t *task) topSink() sink {
-	top, next := t.newTop(), t.hashSink(ownExchange(len(t.Steps)), outerRows, 0)
-	return sink{
-		add: func(b *block.Block) error {
-			if !top.Add(b) && len(t.Steps) == 0 {
-				return errEnough
-			}
-			return nil
-		},
-		close: func() error { return cmp.Or(next.add(top.Rows()), next.close()) },
-	}
-}
-
-func (t *task) pickTop(sent bin) error {
-	top := t.newTop()
-	err := sent.source(t, t.plan.Rows)(nil, func(b *block.Block) error {
-		t.Advance(b.Rows)
-		top.Add(b)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	rows := trimmed(top.Rows(), t.plan.Result)
-	return t.Emit(output{batch: &flow.Batch{Block: rows.Slice(min(int(t.plan.Offset), rows.Rows), rows.Rows).Clone()}})
-}

@@ -174,6 +174,9 @@ func TestQueriesMatchBruteForce(t *testing.T) {
 		{"SELECT k, v FROM a ORDER BY v DESC OFFSET 5", 1, true, func(a, _ []row) []row {
 			return slices.SortedStableFunc(slices.Values(a), func(x, y row) int { return cmp.Compare(y[1], x[1]) })[5:]
 		}},
+		{"SELECT k, v FROM a ORDER BY v DESC LIMIT 90 OFFSET 5", 1, true, func(a, _ []row) []row {
+			return slices.SortedStableFunc(slices.Values(a), func(x, y row) int { return cmp.Compare(y[1], x[1]) })[5:95]
+		}},
 		{"SELECT k, v FROM a WHERE v > 4 LIMIT 30", 1, true, func(a, _ []row) []row {
 			return slices.DeleteFunc(slices.Clone(a), func(r row) bool { return r[1] <= 4 })[:30]
 		}},
