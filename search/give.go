@@ -112,9 +112,7 @@ func (v *visit) pieces(want fields, rows, regions []int32, yield func(from *bloc
 	done := 0
 	divide := func(from *block.Block, picks []int32) error {
 		for n := len(picks); len(picks) > 0; n = min(2*n, len(picks)) {
-			for n > 1 && from.TakenSize(picks[:n]) > pieceBytes {
-				n /= 2
-			}
+			n = from.FitTaken(picks[:n], pieceBytes)
 			if err := yield(from, picks[:n], done); err != nil {
 				return err
 			}

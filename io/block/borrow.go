@@ -49,6 +49,19 @@ func (b *Block) Release() {
 	b.Reset()
 }
 
+// AppendPart is Append for a block that owns its memory, and will then have that share of all its bytes. A column that
+// has to grow does so once, to its likely size.
+func (b *Block) AppendPart(src *Block, share float64) {
+	for i := range b.Columns {
+		c := &b.Columns[i]
+		if old, need := c.Data, len(c.Data)+len(src.Columns[i].Data); need > cap(old) {
+			c.reserve(max(need, int(float64(need)/share)) - len(old))
+			Recycle(old)
+		}
+	}
+	b.Append(src)
+}
+
 // extendData lengthens c.Data by n bytes of unspecified value, and returns them.
 func (c *Column) extendData(n int) []byte {
 	old := len(c.Data)

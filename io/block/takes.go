@@ -36,6 +36,16 @@ func (b *Block) TakenSize(rows []int32) (size int) {
 	return size
 }
 
+// FitTaken returns how many of some rows, from the first, can be taken in that many bytes, to within a half. It is at
+// least one, if there are any.
+func (b *Block) FitTaken(rows []int32, bytes int) int {
+	n := len(rows)
+	for n > 1 && b.TakenSize(rows[:n]) > bytes {
+		n /= 2
+	}
+	return n
+}
+
 // takenLengths returns the lengths in bytes of the slices of a column that has taken these rows of c.
 func (c *Column) takenLengths(rows []int32) [slicesPerColumn]int {
 	var data, offsets, def, rep, starts int

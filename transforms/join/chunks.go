@@ -72,33 +72,53 @@ func (m *matcher) drop() {
 }
 
 // useShortlist indexes the right rows, from all chunks, that can be among the nearest to the batch's.
-// Those are the nearest within their own chunk.
-func (m *matcher) useShortlist() error {
+// Those are the nearest within their own chunk. It gives up if they outgrow memory, and fewer left rows would need fewer.
+func (m *matcher) useShortlist() (fits bool, _ error) {
 	list := m.newShortlist()
 	for i := range m.chunks {
 		if err := m.useChunk(i); err != nil {
-			return err
+			return false, err
 		}
-		m.appendNearest(list)
-		if list.count > 2*m.query.K*m.batch.Rows {
+		rows := m.nearest()
+		if list.Size()+m.indexed.TakenSize(rows) > m.budget/2 && m.batch.Rows > 1 {
+			list.Release()
+			return false, nil
+		}
+		if list.add(m.indexed, rows); list.count > 2*m.query.K*m.batch.Rows {
 			m.drop()
 			if err := m.use(list); err != nil {
-				return err
+				return false, err
 			}
 			list = m.newShortlist()
-			m.appendNearest(list)
+			list.add(m.indexed, m.nearest())
 		}
 	}
 	m.drop()
-	return m.use(list)
+	return true, m.use(list)
+}
+
+// matchHalves matches the batch as two.
+func (m *matcher) matchHalves() (err error) {
+	whole := m.batch
+	defer func() { m.batch = whole }()
+	for _, half := range [][2]int{{0, whole.Rows / 2}, {whole.Rows / 2, whole.Rows}} {
+		m.batch = candidates{Block: whole.Slice(half[0], half[1]), first: whole.first + half[0], count: half[1] - half[0]}
+		if m.batch.sites, err = m.locators[left].Sites(m.batch.Block); err != nil {
+			return err
+		}
+		if err := m.matchBatch(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (m *matcher) newShortlist() *candidates {
 	return &candidates{Block: block.New(m.plan.Layout.Sides[right].Schema()), places: []int32{}}
 }
 
-// appendNearest adds to a shortlist the indexed rows that are nearest to any of the batch's.
-func (m *matcher) appendNearest(list *candidates) {
+// nearest returns the indexed rows that are nearest to any of the batch's.
+func (m *matcher) nearest() []int32 {
 	chosen := make([]bool, m.indexed.count)
 	_ = m.index.Search(m.batch.sites, m.query.K, func(pairs []grid.Pair) error { // it returns only this function's errors
 		for _, p := range pairs {
@@ -109,11 +129,19 @@ func (m *matcher) appendNearest(list *candidates) {
 	m.rows = m.rows[:0]
 	for row := range int32(len(chosen)) {
 		if chosen[row] {
-			m.rows, list.places = append(m.rows, row), append(list.places, m.indexed.placeOf(row))
+			m.rows = append(m.rows, row)
 		}
 	}
-	list.AppendTake(m.indexed.Block, m.rows)
-	list.count = list.Rows
+	return m.rows
+}
+
+// add adds some rows to a shortlist.
+func (c *candidates) add(from *candidates, rows []int32) {
+	for _, row := range rows {
+		c.places = append(c.places, from.placeOf(row))
+	}
+	c.AppendTake(from.Block, rows)
+	c.count = c.Rows
 }
 
 // pilesTie reports whether rows that share a point are alike to the join, which needs only the first few.
@@ -123,7 +151,7 @@ func (q *query) pilesTie() bool {
 
 // thinPiles tries to make the right rows one chunk. Of those that share a position, only the first K can be
 // anyone's nearest. If the rest are all that fills the tile, it indexes what is left.
-func (m *matcher) thinPiles(rights shuffle.Pieces, budget int) error {
+func (m *matcher) thinPiles(rights shuffle.Pieces) error {
 	list, seen := m.newShortlist(), map[grid.Point]int{}
 	place := int32(0)
 	for _, piece := range rights {
@@ -143,7 +171,7 @@ func (m *matcher) thinPiles(rights shuffle.Pieces, budget int) error {
 			}
 		}
 		place += int32(b.Rows)
-		if list.AppendTake(b, m.rows); list.Size()+list.Rows*grid.IndexBytes > budget {
+		if list.AppendTake(b, m.rows); list.Size()+list.Rows*grid.IndexBytes > m.budget {
 			list.Release()
 			return nil
 		}

@@ -55,6 +55,7 @@ type matcher struct {
 	chunks  []shuffle.Pieces
 	indexed *candidates
 	chunk   int // that is indexed, or -1
+	budget  int // bytes of a chunk
 
 	pairs int
 }
@@ -96,7 +97,7 @@ func matchTile(t *flow.Task[product], p *plan, tile int32, pieces shuffle.Pieces
 	budget := cmp.Or(p.Query.ChunkBytes, pool.Current().Most()/2)
 	m := &matcher{
 		workspace: workspaces.Get().(*workspace), task: t, plan: p, query: &p.Query, tile: tile,
-		chunks: rights.Chunks(budget, grid.IndexBytes), chunk: -1,
+		chunks: rights.Chunks(budget, grid.IndexBytes), chunk: -1, budget: budget,
 	}
 	defer workspaces.Put(m.workspace)
 	for side := range m.loaders {
@@ -111,7 +112,7 @@ func matchTile(t *flow.Task[product], p *plan, tile int32, pieces shuffle.Pieces
 	alreadyInOrder := p.Layout.Grid.Tiles == 1 && len(m.chunks) == 1
 	m.out = newOutput(t, p, int64(tile), p.Ordered && !alreadyInOrder, lefts.Rows()*cmp.Or(m.query.K, 4))
 	if len(m.chunks) > 1 && m.query.pilesTie() {
-		if err := m.thinPiles(rights, budget); err != nil {
+		if err := m.thinPiles(rights); err != nil {
 			return err
 		}
 	}
@@ -152,7 +153,6 @@ func (m *matcher) matchBatch() error {
 	if m.query.hasRivals() {
 		m.ghosts = m.retireGhosts()
 	}
-	defer m.task.Advance(m.batch.Rows - m.ghosts)
 	if m.query.Reduce != "" {
 		return m.reduce()
 	}
@@ -162,8 +162,11 @@ func (m *matcher) matchBatch() error {
 		}
 	}
 	if len(m.chunks) > 1 && m.query.K != grid.All {
-		if err := m.useShortlist(); err != nil {
+		switch fits, err := m.useShortlist(); {
+		case err != nil:
 			return err
+		case !fits:
+			return m.matchHalves()
 		}
 		return m.pair(true)
 	}
@@ -220,7 +223,7 @@ func (m *matcher) pair(last bool) error {
 	if err != nil || !last {
 		return err
 	}
-	if !m.query.Self {
+	if m.task.Advance(b.Rows - m.ghosts); !m.query.Self {
 		matched := -m.ghosts
 		for _, paired := range m.leftPaired {
 			matched += oneIf(paired)
@@ -263,12 +266,17 @@ func (m *matcher) write(b *block.Block, pairs []grid.Pair) error {
 			return err
 		}
 		some := pairs[:min(room, len(pairs))]
-		pairs = pairs[len(some):]
-		m.rows = slices.Grow(m.rows[:0], len(some))[:len(some)]
+		m.rows = slices.Grow(m.rows[:0], 2*len(some))[:2*len(some)]
+		lefts, rights := m.rows[:len(some)], m.rows[len(some):]
 		for i, p := range some {
-			m.rows[i] = p.Left
+			lefts[i], rights[i] = p.Left, p.Right
 		}
-		if o.take(left, b, m.rows); m.query.Flags {
+		n := o.fit(b, lefts)
+		if m.query.Kind != Anti {
+			n = o.fit(m.indexed.Block, rights[:n])
+		}
+		some, pairs, lefts, rights = some[:n], pairs[n:], lefts[:n], rights[:n]
+		if o.take(left, b, lefts); m.query.Flags {
 			m.writeFlags(some)
 		}
 		if m.query.Kind == Anti {
@@ -276,12 +284,12 @@ func (m *matcher) write(b *block.Block, pairs []grid.Pair) error {
 		}
 		distances := block.Extend[float64](o.added(), len(some))
 		for i, p := range some {
-			m.rows[i], distances[i] = p.Right, p.Distance
+			distances[i] = p.Distance
 		}
-		o.rightRows = append(o.rightRows, m.rows...)
+		o.putOff(rights)
 		if m.query.Kind.keepsLeft() {
 			levels := make([]uint8, len(some))
-			for i, row := range m.rows {
+			for i, row := range rights {
 				if int(row) < m.indexed.count {
 					levels[i] = 1
 				}
@@ -312,6 +320,7 @@ func (m *matcher) reduce() error {
 	if err := m.sum(kernel); err != nil {
 		return err
 	}
+	m.task.Advance(b.Rows)
 	foundItself := m.query.Shell.Min <= m.query.Space.Tolerance()
 	volume := m.query.Space.EpanechnikovVolume(m.query.Shell.Max)
 	for lo := 0; lo < b.Rows; lo += len(m.rows) {
@@ -322,6 +331,9 @@ func (m *matcher) reduce() error {
 		m.rows = m.rows[:0]
 		for row := lo; row < min(lo+room, b.Rows); row++ {
 			m.rows = append(m.rows, int32(row))
+		}
+		m.rows = m.rows[:m.out.fit(b, m.rows)]
+		for _, row := range m.rows {
 			sum := m.sums[row]
 			if foundItself && !points[row].IsNowhere() {
 				sum = sum.LessOne()

@@ -35,6 +35,7 @@ type output struct {
 
 	block   *block.Block
 	ranks   []int64
+	bytes   int // that the block's rows took on their sides
 	reserve int // rows that the next block is likely to get
 
 	// The right rows are taken from all over a tile, so they are put off until a column can be done in one go.
@@ -68,10 +69,10 @@ func (o *output) flag(side int) *block.Column {
 	return &o.block.Columns[len(o.block.Columns)-2+side]
 }
 
-// room returns how many rows of that size the block can still take. It passes the block on if it is full.
+// room returns how many rows of that mean size the block can still take. It passes the block on if it is full.
 func (o *output) room(rowBytes int) (int, error) {
 	most := max(1, flow.BatchBytes()/(rowBytes+8))
-	if o.block.Rows >= most {
+	if o.block.Rows >= most || o.bytes >= flow.BatchBytes() {
 		if err := o.flush(); err != nil {
 			return 0, err
 		}
@@ -82,13 +83,18 @@ func (o *output) room(rowBytes int) (int, error) {
 	return most - o.block.Rows, nil
 }
 
+// fit returns how many of some rows the block can take. That is fewer than room gave if they are far above the mean.
+func (o *output) fit(from *block.Block, rows []int32) int {
+	return from.FitTaken(rows, flow.BatchBytes()*5/4-o.bytes)
+}
+
 // take starts new rows from some of a side's. The caller fills in their other columns.
 func (o *output) take(side int, from *block.Block, rows []int32) {
 	columns := o.columns(side)
 	for i := range columns {
 		columns[i].AppendTake(&from.Columns[i], rows)
 	}
-	o.block.Rows += len(rows)
+	o.block.Rows, o.bytes = o.block.Rows+len(rows), o.bytes+from.TakenSize(rows)
 	if o.ranker == nil {
 		return
 	}
@@ -96,6 +102,11 @@ func (o *output) take(side int, from *block.Block, rows []int32) {
 	for _, row := range rows {
 		o.ranks = append(o.ranks, first+numbers[row])
 	}
+}
+
+// putOff gives the newest rows their right ones.
+func (o *output) putOff(rows []int32) {
+	o.rightRows, o.bytes = append(o.rightRows, rows...), o.bytes+o.right.TakenSize(rows)
 }
 
 // settle takes the right rows that were put off.
@@ -114,7 +125,7 @@ func (o *output) flush() error {
 		return nil
 	}
 	o.settle()
-	o.reserve = o.block.Rows
+	o.reserve, o.bytes = o.block.Rows, 0
 	if o.ranker != nil {
 		err := o.ranker.Send(o.block, o.ranks)
 		o.block.Reset()

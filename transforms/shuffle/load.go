@@ -42,12 +42,14 @@ func (l *Loader) read(p Piece, encoded []byte) error {
 func (l *Loader) Load(pieces Pieces) (*block.Block, error) {
 	all := block.New(l.view.Schema)
 	all.Reserve(pieces.Rows() + 1)
+	loaded, total := 0, pieces.Bytes()
 	for _, p := range pieces {
 		b, err := l.View(p)
 		if err != nil {
 			return nil, err
 		}
-		all.Append(b)
+		loaded += p.Bytes()
+		all.AppendPart(b, float64(loaded)/float64(total))
 	}
 	return all, nil
 }

@@ -76,9 +76,9 @@ func (r reader) Read(part source.Range, want *block.Schema, blockBytes int, yiel
 		return err
 	}
 	b = b.Conform(want)
-	step := max(1, b.Rows/(1+b.Size()/max(1, blockBytes)))
-	for at := 0; at < b.Rows && err == nil; at += step {
-		err = yield(b.Slice(at, min(at+step, b.Rows)))
+	for lo, hi := 0, 0; lo < b.Rows && err == nil; lo = hi {
+		hi = lo + b.Fit(lo, blockBytes)
+		err = yield(b.Slice(lo, hi))
 	}
 	return err
 }
