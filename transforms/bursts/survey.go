@@ -121,7 +121,7 @@ func putSurveys(surveys []frb.Survey) (scratch.Handle, error) {
 	if err := gob.NewEncoder(&encoded).Encode(surveys); err != nil {
 		return scratch.Handle{}, err
 	}
-	return scratch.Put(s2.Encode(nil, encoded.Bytes()))
+	return scratch.Put(s2.EncodeSnappy(nil, encoded.Bytes()))
 }
 
 func getSurveys(h scratch.Handle) (surveys []frb.Survey, err error) {
