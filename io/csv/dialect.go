@@ -35,19 +35,27 @@ func findDialect(h *head, o source.Options) (*dialect, error) {
 	if err != nil {
 		return nil, err
 	}
+	header, ytree, err := h.ytreeHeader()
+	if err != nil {
+		return nil, err
+	}
 	var l layout
 	switch {
 	case separator != 0:
 		l = h.divide(separator)
 	case h.named != 0:
 		l = h.divide(h.named)
+	case ytree != 0:
+		l = h.ytreeLayout(header, ytree)
 	default:
 		l = h.findLayout()
 	}
-	if o.KeepPlainHeader && len(l.rows) > 0 && l.isHeader(l.skipTitles()) {
+	if ytree != 0 || o.KeepPlainHeader && len(l.rows) > 0 && l.isHeader(l.skipTitles()) {
 		o.NoHeader = false
 	}
-	header, err := h.findHeader(l, o.NoHeader)
+	if ytree == 0 {
+		header, err = h.findHeader(l, o.NoHeader)
+	}
 	described, data := h.sextractorFields(l)
 	if described != nil && !o.NoHeader {
 		header = headerOf(described, data)

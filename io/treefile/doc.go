@@ -1,3 +1,2 @@
-// Package treefile reads the text files of merger trees whose names are in their first comment, and not their last:
-// the tree_*.dat of Consistent-Trees, and the CSV of ytree.
+// Package treefile reads the tree_*.dat of Consistent-Trees, whose names are in their first comment, and not their last.
 package treefile

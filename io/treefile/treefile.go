@@ -11,12 +11,11 @@ import (
 
 var (
 	consistentTrees = regexp.MustCompile(`^\s*(?i)#[ \t]*scale(\(0\))?[ \t]+id(\(1\))?[ \t]+desc_scale\b`)
-	ytree           = regexp.MustCompile(`^\s*#[^\r\n]*[\r\n]+[ \t]*#([ \t]*(INT|FLOAT|STR)[ \t]*[,;]?){2,}[\r\n]`)
 	columnNumber    = regexp.MustCompile(`\(\d+\)([ \t]|$)`)
 )
 
-// Recognizes reports whether a file that starts with these bytes is one of the two.
-func Recognizes(head []byte) bool { return consistentTrees.Match(head) || ytree.Match(head) }
+// Recognizes reports whether a file that starts with these bytes is Consistent-Trees'.
+func Recognizes(head []byte) bool { return consistentTrees.Match(head) }
 
 // PlainName takes the columns' numbers off a name, or off a line of them.
 func PlainName(name string) string { return columnNumber.ReplaceAllString(name, "$1") }

@@ -15,9 +15,6 @@ func TestEverySavedFormGivesTheSameRows(t *testing.T) {
 		"\n" + head + "1.0 8 0.0\n":            "scale:float64 id:int64 desc_scale:float64\n1.0,8,0.0\n",
 		head:                                   "scale:float64 id:float64 desc_scale:float64\n",
 		head + "1.0 8 0.0\n1.0 8 0.0\n0.9 5\n": "line 7: the row has 2 cells, and the table has 3",
-
-		"#uid,desc_uid\n#INT,INT\n#None,None\n1,-1\n2,1\n": "uid:int64 desc_uid:int64\n1,-1\n2,1\n",
-		"#uid;desc_uid\n#INT;INT\n#None;None\n1;-1\n2;1\n": "uid:int64 desc_uid:int64\n1,-1\n2,1\n",
 	} {
 		for _, eol := range []string{"\n", "\r\n", "\r"} {
 			saved := []byte(strings.ReplaceAll(text, "\n", eol))
