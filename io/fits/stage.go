@@ -15,6 +15,7 @@ import (
 // needs is what a column's values ask of its cards.
 type needs struct {
 	Width             int    `json:",omitempty"` // of the longest string
+	Text              int64  `json:",omitempty"` // bytes in all strings
 	Shortest, Longest int    `json:",omitempty"` // array
 	Items             int64  `json:",omitempty"` // in all arrays
 	NullRows          bool   `json:",omitempty"` // of arrays
@@ -153,7 +154,7 @@ func measure(f *block.Field, c *block.Column, rows int) (needs, error) {
 			if err := checkText(c.Bytes(i)); err != nil {
 				return n, err
 			}
-			n.Width = max(n.Width, len(c.Bytes(i)))
+			n.Width, n.Text = max(n.Width, len(c.Bytes(i))), n.Text+int64(len(c.Bytes(i)))
 		}
 	case t.IsInteger():
 		lowest := min(candidate(t, 0), candidate(t, candidates-1))
@@ -173,7 +174,7 @@ func distance(a, b uint64) uint64 { return max(a, b) - min(a, b) }
 
 func (n *needs) merge(other needs) {
 	n.Width, n.Shortest, n.Longest = max(n.Width, other.Width), min(n.Shortest, other.Shortest), max(n.Longest, other.Longest)
-	n.Items, n.Taken = n.Items+other.Items, n.Taken|other.Taken
+	n.Text, n.Items, n.Taken = n.Text+other.Text, n.Items+other.Items, n.Taken|other.Taken
 	n.NullRows, n.Nulls, n.Large = n.NullRows || other.NullRows, n.Nulls || other.Nulls, n.Large || other.Large
 }
 

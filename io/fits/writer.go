@@ -69,7 +69,34 @@ func NewWriter(schema *block.Schema, rows int64, notes [][]byte) (*Writer, error
 	if w.rowBytes > maxRowBytes {
 		return nil, fmt.Errorf("a FITS row would pass the limit of %d MiB; %s", maxRowBytes>>20, otherFormats)
 	}
+	if err := w.checkPadding(all); err != nil {
+		return nil, err
+	}
 	return w, nil
+}
+
+// A file may pass either of these, but not both.
+const mostPadding, mostTimesData = 1 << 30, 100
+
+// checkPadding refuses a file that would be nearly all padding, and names the column that has most.
+func (w *Writer) checkPadding(all []needs) error {
+	padding, total := make([]int64, len(all)), int64(0)
+	for i, c := range w.columns {
+		if c.code == 'A' {
+			padding[i] = w.rows*int64(c.width()) - max(all[i].Text, w.rows)
+		} else if c.isArray && c.pointer == 0 {
+			padding[i] = w.rows*int64(c.width()) - max(all[i].Items, w.rows)*int64(c.size)
+		}
+		total += padding[i]
+	}
+	size := w.rows*int64(w.rowBytes) + w.heapBytes
+	if total <= mostPadding || size/mostTimesData <= size-total {
+		return nil
+	}
+	worst := slices.Index(padding, slices.Max(padding))
+	return fmt.Errorf("column %q: FITS pads every cell to the longest, of %d bytes, so the file would take %.1f GiB, %d times its data; "+
+		"%s, or leave out that column or its longest cells",
+		w.schema.Fields[worst].Name, w.columns[worst].width(), float64(size)/(1<<30), size/(size-total), otherFormats)
 }
 
 func layOut(f block.Field, n needs) (outColumn, error) {
