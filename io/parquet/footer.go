@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"math"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -165,81 +163,4 @@ func parseSchema(meta *fileMeta) (*block.Schema, error) {
 	}
 	takeArrowFields(schema)
 	return schema, nil
-}
-
-// RowGroup describes an encoded row group, and says where in a file it was put.
-type RowGroup struct {
-	Offset int64
-	Meta   []byte // from AppendRowGroup
-	File   string // where the rows are, if the footer is the summary of other files
-}
-
-// AppendFooter appends the end of a file whose rows are those of groups, in that order. The groups may lie
-// anywhere after the file's opening Magic.
-func AppendFooter(dst []byte, schema *block.Schema, groups []RowGroup) ([]byte, error) {
-	root := format.SchemaElement{Name: "schema", NumChildren: thrift.New(int32(len(schema.Fields)))}
-	elements, err := appendElements([]format.SchemaElement{root}, schema.Fields)
-	if err != nil {
-		return nil, err
-	}
-	meta := format.FileMetaData{Version: 2, Schema: elements, CreatedBy: createdBy, RowGroups: make([]format.RowGroup, len(groups))}
-	for range schema.Leaves() {
-		meta.ColumnOrders = append(meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
-	}
-	for i, placed := range groups {
-		g := &meta.RowGroups[i]
-		if err := thrift.Unmarshal(protocol, placed.Meta, g); err != nil {
-			return nil, err
-		}
-		g.FileOffset, g.Ordinal = placed.Offset, int16(min(i, math.MaxInt16))
-		for j := range g.Columns {
-			m := &g.Columns[j].MetaData
-			g.Columns[j].FilePath = placed.File
-			m.DataPageOffset += placed.Offset - origin
-			if m.DictionaryPageOffset != 0 {
-				m.DictionaryPageOffset += placed.Offset - origin
-			}
-		}
-		meta.NumRows += g.NumRows
-	}
-	if meta.KeyValueMetadata, err = keyValues(schema); err != nil {
-		return nil, err
-	}
-	encoded, err := thrift.Marshal(protocol, &meta)
-	if err != nil {
-		return nil, err
-	}
-	dst = binary.LittleEndian.AppendUint32(append(dst, encoded...), uint32(len(encoded)))
-	return append(dst, Magic...), nil
-}
-
-func keyValues(schema *block.Schema) ([]format.KeyValue, error) {
-	schema = &block.Schema{Fields: schema.Fields, Meta: maps.Collect(maps.All(schema.Meta))}
-	if schema.Meta[astropyKey] = astropyNotes(schema); schema.Meta[astropyKey] == "" {
-		delete(schema.Meta, astropyKey)
-	}
-	var pairs []format.KeyValue
-	for _, key := range slices.Sorted(maps.Keys(schema.Meta)) {
-		pairs = append(pairs, format.KeyValue{Key: key, Value: schema.Meta[key]})
-	}
-	if _, kept := schema.Meta[arrowKey]; !kept {
-		text, err := arrowSchema(schema)
-		if err != nil {
-			return nil, err
-		}
-		if text != "" {
-			pairs = append(pairs, format.KeyValue{Key: arrowKey, Value: text})
-		}
-	}
-	notes := map[string]columnNotes{}
-	for _, f := range schema.Fields {
-		if n := (columnNotes{f.Unit, f.Description, f.UCD, f.Shape}); n.Unit+n.Description+n.UCD != "" || n.Shape != nil {
-			notes[f.Name] = n
-		}
-	}
-	if len(notes) == 0 {
-		return pairs, nil
-	}
-	text, err := json.Marshal(notes)
-	return append(pairs, format.KeyValue{Key: notesKey, Value: string(text)}), err
 }

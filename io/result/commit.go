@@ -18,7 +18,6 @@ import (
 	"github.com/skybeam/skybeam/io/block"
 	"github.com/skybeam/skybeam/io/csv"
 	"github.com/skybeam/skybeam/io/ecsv"
-	"github.com/skybeam/skybeam/io/parquet"
 	"github.com/skybeam/skybeam/io/pool"
 	"github.com/skybeam/skybeam/io/storage"
 )
@@ -187,38 +186,10 @@ func (t Target) assembleFile(ctx context.Context, m *Manifest, schemas map[strin
 		return t.concatenate(ctx, []byte(cmp.Or(t.Header, string(csv.AppendHeader(nil, schema)))), pieces, nil)
 	default:
 	}
-
-	inPlace := launchedHere && len(pieces) > 0
-	groups := make([]parquet.RowGroup, len(pieces))
-	offset := int64(len(parquet.Magic))
-	for i, p := range pieces {
-		if inPlace {
-			offset = p.Offset
-		}
-		groups[i] = parquet.RowGroup{Offset: offset, Meta: p.Group}
-		offset += p.Size
+	if launchedHere && len(pieces) > 0 {
+		return t.assembleParquet(ctx, m, schema, pieces, sp.(*spool))
 	}
-	manifest, err := json.Marshal(m)
-	if err != nil {
-		return err
-	}
-	meta := map[string]string{}
-	maps.Copy(meta, schema.Meta)
-	meta[ManifestKey] = string(manifest)
-	footer, err := parquet.AppendFooter(nil, &block.Schema{Fields: schema.Fields, Meta: meta}, groups)
-	if err != nil {
-		return err
-	}
-	if !inPlace {
-		return t.concatenate(ctx, []byte(parquet.Magic), pieces, footer)
-	}
-	if _, err := sp.(*spool).add(t.staged(spoolName), footer); err != nil {
-		return err
-	}
-	if err := sp.(*spool).close(); err != nil {
-		return err
-	}
-	return os.Rename(t.staged(spoolName), t.staged(resultName))
+	return t.assembleParquet(ctx, m, schema, pieces, nil)
 }
 
 // assemble puts a single file together.
@@ -236,7 +207,7 @@ func (t Target) assemble(ctx context.Context, fill func(io.Writer) error) error 
 	})
 }
 
-func (t Target) concatenate(ctx context.Context, head []byte, pieces []Piece, tail []byte) error {
+func (t Target) concatenate(ctx context.Context, head []byte, pieces []Piece, tail func(io.Writer) error) error {
 	return t.assemble(ctx, func(w io.Writer) error {
 		if _, err := w.Write(head); err != nil {
 			return err
@@ -246,7 +217,9 @@ func (t Target) concatenate(ctx context.Context, head []byte, pieces []Piece, ta
 				return err
 			}
 		}
-		_, err := w.Write(tail)
-		return err
+		if tail == nil {
+			return nil
+		}
+		return tail(w)
 	})
 }

@@ -3,6 +3,7 @@ package result
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"sync"
 
@@ -73,6 +74,14 @@ func (s *spool) wait() error {
 		s.writes = nil
 	}
 	return err
+}
+
+// end writes what follows the last piece, and closes the file.
+func (s *spool) end(write func(io.Writer) error) error {
+	if err := write(io.NewOffsetWriter(s.file, s.size)); err != nil {
+		return err
+	}
+	return s.close()
 }
 
 // close reports a failed write that the file system had put off.

@@ -37,7 +37,13 @@ type Piece struct {
 	Offset int64
 	Size   int64
 	Group  []byte // for a single Parquet file: the row group's description; for FITS: the piece's note
+	// GroupFile is the staged file that has a row group's description, in place of Group.
+	GroupFile string
 }
+
+// mostGroupBytes bounds a description that travels with its piece. One worker gathers all pieces, and the descriptions of
+// a table with thousands of columns can be a tenth of its size.
+const mostGroupBytes = 4 << 10
 
 var partName = regexp.MustCompile(`^part-\d+-\d+-[a-z2-7]{16}\.parquet$`)
 
@@ -49,6 +55,13 @@ func (t Target) Write(ctx context.Context, table string, place Place, b *block.B
 		return p, err
 	}
 	p.Size = int64(len(data))
+	if t.Kind == ParquetFile && len(p.Group) > mostGroupBytes {
+		p.GroupFile = t.pieceName(place)
+		if err := storage.WriteFile(ctx, t.staged(p.GroupFile), p.Group); err != nil {
+			return p, t.wrap(err)
+		}
+		p.Group = nil
+	}
 
 	if sp, ok := spools.Load(t.Run); ok && t.Kind != Directory {
 		p.File = spoolName
@@ -56,17 +69,23 @@ func (t Target) Write(ctx context.Context, table string, place Place, b *block.B
 		return p, t.wrap(err)
 	}
 	defer block.Recycle(data)
-	p.File = t.partName(place)
+	p.File = t.pieceName(place)
 	dir := t.Staging
 	if t.Kind == Directory {
 		dir, err = t.makeTableDir(table)
-	} else if !storage.IsLocal(dir) {
-		p.File = storage.Join(resultName, p.File)
 	}
 	if err == nil {
 		err = storage.WriteFile(ctx, storage.Join(dir, p.File), data)
 	}
 	return p, t.wrap(err)
+}
+
+// pieceName is partName, in the folder that a commit removes if it is an object on its way into a single file.
+func (t Target) pieceName(place Place) string {
+	if t.Kind == Directory || storage.IsLocal(t.Staging) {
+		return t.partName(place)
+	}
+	return storage.Join(resultName, t.partName(place))
 }
 
 // partName is new each time, since an attempt that the runner has given up on may still be writing.
