@@ -10,15 +10,16 @@ import (
 	"github.com/skybeam/skybeam/io/catalog"
 	"github.com/skybeam/skybeam/io/order"
 	"github.com/skybeam/skybeam/io/parquet"
+	"github.com/skybeam/skybeam/io/pool"
 	"github.com/skybeam/skybeam/io/result"
 	"github.com/skybeam/skybeam/transforms/flow"
 )
 
 // A row group is the least that a search reads, and each adds to the footer that it must read first.
-const (
-	groupRows  = 1 << 14
-	groupBytes = 4 << 20
-)
+const groupRows = 1 << 14
+
+// groupBytes is less where memory is small, since a group is held several times over while it is encoded.
+func groupBytes() int { return min(4<<20, pool.Current().Share()/16) }
 
 // role says what a file is for. Those from firstLookup on are the look-ups, in order.
 type role int
@@ -46,11 +47,11 @@ func (f *file) write(ctx context.Context, to result.Target, place flow.Place, sc
 ) (err error) {
 	var rows int64
 	f.Piece, err = to.Stage(ctx, place, func(w io.Writer) error {
-		buffer := block.Buffer(2 * groupBytes)
+		buffer := block.Buffer(2 * groupBytes())
 		defer block.Recycle(buffer)
 		data, written := append(buffer[:0], parquet.Magic...), int64(0)
 		for {
-			b, after, err := stream.Peek(groupRows, groupBytes)
+			b, after, err := stream.Peek(groupRows, groupBytes())
 			if err == nil && b.Rows > 0 {
 				b, err = take(b, after)
 			}

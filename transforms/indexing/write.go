@@ -147,7 +147,7 @@ func (w *writer) partition() error {
 
 // hasSummary reports whether a HATS catalogue is small enough for one worker to gather the footers of all its files.
 func (p *plan) hasSummary() bool {
-	groups := max(p.Table.Rows/groupRows, p.Table.Rows*int64(p.Table.RowBytes(p.Stored))/groupBytes, p.Table.Rows/int64(p.Rows))
+	groups := max(p.Table.Rows/groupRows, p.Table.Rows*int64(p.Table.RowBytes(p.Stored))/int64(groupBytes()), p.Table.Rows/int64(p.Rows))
 	return p.Kind == catalog.HEALPix && groups*int64(len(p.Stored.Leaves())) < int64(p.Bytes)/1024
 }
 
