@@ -27,6 +27,9 @@ var (
 	errChecksum = errors.New("a page fails its checksum")
 )
 
+// cursorBytes is about what a cursor takes however small its pages are, most of it for the window on their headers.
+const cursorBytes = 8 << 10
+
 // cursor walks the pages of one column chunk.
 type cursor struct {
 	file source.File

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -81,7 +82,7 @@ func readFooter(f source.File) (*footer, error) {
 	if _, err := f.ReadAt(data, f.Size-8-size); err != nil {
 		return nil, err
 	}
-	meta := new(fileMeta) // which goes on referring to data
+	meta := new(fileMeta)
 	if err := thrift.NewDecoder(protocol.NewReaderFromBytes(data)).Decode(meta); err != nil {
 		return nil, fmt.Errorf("its footer is damaged: %w", err)
 	}
@@ -120,6 +121,13 @@ var lastSchema atomic.Pointer[parsedSchema]
 func schemaOf(meta *fileMeta) (*parsedSchema, error) {
 	if p := lastSchema.Load(); p != nil && slices.Equal(p.pairs, meta.Pairs) && reflect.DeepEqual(p.elements, meta.Schema) {
 		return p, nil
+	}
+	// The decoder's strings would keep all the footer's bytes alive.
+	for i := range meta.Schema {
+		meta.Schema[i].Name = strings.Clone(meta.Schema[i].Name)
+	}
+	for i, kv := range meta.Pairs {
+		meta.Pairs[i] = format.KeyValue{Key: strings.Clone(kv.Key), Value: strings.Clone(kv.Value)}
 	}
 	schema, err := parseSchema(meta)
 	if err != nil {

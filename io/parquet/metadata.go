@@ -1,6 +1,12 @@
 package parquet
 
-import "github.com/parquet-go/parquet-go/format"
+import (
+	"reflect"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
 
 // These are the fields of the format's footer that reading needs, under the format's own numbers. A footer can have
 // hundreds of thousands of column chunks, and the library's type for one takes five times the memory.
@@ -13,11 +19,43 @@ type fileMeta struct {
 }
 
 type groupMeta struct {
-	Columns []struct {
-		FilePath string    `thrift:"1,optional"`
-		MetaData chunkMeta `thrift:"3,optional"`
-	} `thrift:"1,required"`
-	NumRows int64 `thrift:"3,required"`
+	Columns chunks `thrift:"1,required"`
+	NumRows int64  `thrift:"3,required"`
+}
+
+type chunk struct {
+	FilePath string    `thrift:"1,optional"`
+	MetaData chunkMeta `thrift:"3,optional"`
+}
+
+// chunks is a list that, once decoded, has no room to spare and no longer refers to the footer's bytes.
+type chunks []chunk
+
+func (chunks) Type() thrift.Type { return thrift.LIST }
+
+func (chunks) NullFunc() thrift.NullFunc { return reflect.Value.IsNil }
+
+func (chunks) EncodeFunc(cache thrift.EncodeFuncCache) thrift.EncodeFunc {
+	return thrift.EncodeFuncFor[[]chunk](cache)
+}
+
+func (chunks) DecodeFunc(cache thrift.DecodeFuncCache) thrift.DecodeFunc {
+	decode := thrift.DecodeFuncFor[[]chunk](cache)
+	return func(r thrift.Reader, v reflect.Value, flags thrift.Flags) error {
+		var list []chunk
+		if err := decode(r, reflect.ValueOf(&list).Elem(), flags); err != nil {
+			return err
+		}
+		if len(list) < cap(list) {
+			list = slices.Clone(list)
+		}
+		for i := range list {
+			s := &list[i].MetaData.Statistics
+			s.MinValue, s.MaxValue = slices.Clone(s.MinValue), slices.Clone(s.MaxValue)
+		}
+		v.Set(reflect.ValueOf(chunks(list)))
+		return nil
+	}
 }
 
 type chunkMeta struct {

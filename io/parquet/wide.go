@@ -113,7 +113,7 @@ func (s *wideScan) divide(group int) (divided []*block.Schema) {
 	pages := func(columns []int) (size int64) {
 		const usual = 2 << 20 // for a page and its dictionary
 		for _, leaf := range columns {
-			size += min(s.chunkBytes(group, leaf), usual)
+			size += min(s.chunkBytes(group, leaf), usual) + cursorBytes
 		}
 		return size
 	}
