@@ -12,7 +12,7 @@ import (
 )
 
 // codeBytes is what the executable's own pages add to the resident size. Go's memory limit leaves them out.
-const codeBytes = 56 << 20
+const codeBytes = 60 << 20
 
 // allowedThreads is read before Apply can change it.
 var allowedThreads = runtime.GOMAXPROCS(0)
@@ -49,4 +49,7 @@ func Apply(o Options) {
 	runtime.GOMAXPROCS(min(l.Threads, max(l.Workers(), allowedThreads)) + o.Waiting)
 	// The limit is soft: the heap passes it while a collection is under way.
 	debug.SetMemoryLimit(l.Memory - l.Memory/10 - codeBytes)
+	if l.Memory < 2*pool.MinMemory {
+		refuseHugePages()
+	}
 }

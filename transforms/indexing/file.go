@@ -47,9 +47,10 @@ func (f *file) write(ctx context.Context, to result.Target, place flow.Place, sc
 ) (err error) {
 	var rows int64
 	f.Piece, err = to.Stage(ctx, place, func(w io.Writer) error {
-		buffer := block.Buffer(2 * groupBytes())
-		defer block.Recycle(buffer)
-		data, written := append(buffer[:0], parquet.Magic...), int64(0)
+		if _, err := io.WriteString(w, parquet.Magic); err != nil {
+			return err
+		}
+		written := int64(len(parquet.Magic))
 		for {
 			b, after, err := stream.Peek(groupRows, groupBytes())
 			if err == nil && b.Rows > 0 {
@@ -61,21 +62,19 @@ func (f *file) write(ctx context.Context, to result.Target, place flow.Place, sc
 			if b.Rows == 0 {
 				break
 			}
-			group := parquet.RowGroup{Offset: written + int64(len(data))}
-			if data, group.Meta, err = parquet.AppendRowGroup(data, b); err != nil {
+			data, meta, err := parquet.AppendRowGroup(block.Buffer(b.Size() + 256*len(b.Columns))[:0], b)
+			if err != nil {
 				return err
 			}
 			if _, err := w.Write(data); err != nil {
 				return err
 			}
 			stream.Skip(b.Rows)
-			f.Groups, rows, written, data = append(f.Groups, group), rows+int64(b.Rows), written+int64(len(data)), data[:0]
+			f.Groups = append(f.Groups, parquet.RowGroup{Offset: written, Meta: meta})
+			rows, written = rows+int64(b.Rows), written+int64(len(data))
+			block.Recycle(data)
 		}
-		data, err := parquet.AppendFooter(data, schema, f.Groups)
-		if err == nil {
-			_, err = w.Write(data)
-		}
-		return err
+		return parquet.WriteFooter(w, schema, rows, len(f.Groups), func(i int) (parquet.RowGroup, error) { return f.Groups[i], nil })
 	})
 	f.Piece.Rows = rows
 	return err

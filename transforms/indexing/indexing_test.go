@@ -341,7 +341,13 @@ func TestPartitionsAreBoundedInBytes(t *testing.T) {
 	defer pool.Set(pool.Current())
 	s := newSample(t, 100, grid.Space{}, payload)
 	for _, by := range []string{"zones", "id"} {
-		for _, p := range s.index(t, indexing.Options{By: []string{by}}, false).Partitions {
+		c := s.index(t, indexing.Options{By: []string{by}}, false)
+		for _, p := range c.Partitions {
+			data := must(os.ReadFile(must(c.Stat(t.Context(), p.File)).Path))
+			first := must(parquet.ReadGroups(source.File{ReaderAt: bytes.NewReader(data), Size: int64(len(data))})).Starts()[1]
+			if first*payload > int64(pool.Limits{Memory: pool.MinMemory}.Share()/16) {
+				t.Errorf("by %s, a row group has %d rows of %d bytes", by, first, payload)
+			}
 			if p.Rows*payload > int64(pool.Limits{Memory: pool.MinMemory}.Share()/4) {
 				t.Errorf("by %s, a partition has %d rows of %d bytes", by, p.Rows, payload)
 			}
