@@ -1,6 +1,7 @@
 package order
 
 import (
+	"math"
 	"sort"
 
 	"github.com/skybeam/skybeam/io/block"
@@ -83,7 +84,7 @@ func (s *Sorter) Next(bytes int) (*block.Block, error) {
 		s.ready = s.keys.Of(s.waiting).Sorted()
 	}
 	n := min(len(s.ready), max(1, bytes/(s.waiting.Size()/s.waiting.Rows+1)))
-	n = s.waiting.FitTaken(s.ready[:n], bytes+bytes/4)
+	n = s.waiting.FitTaken(s.ready[:n], bytes+min(bytes/4, math.MaxInt-bytes)) // these rows may be far above the mean
 	b := s.waiting.Take(s.ready[:n])
 	if s.ready = s.ready[n:]; len(s.ready) == 0 {
 		s.waiting.Release()

@@ -78,7 +78,7 @@ func (fn *writeFn) ProcessElement(ctx context.Context, _ int, next func(*shuffle
 		if err != nil {
 			return err
 		}
-		whole := func() (*block.Block, error) { return sorter.Next(math.MaxInt / 2) } // since a cutter looks far ahead
+		whole := func() (*block.Block, error) { return sorter.Next(math.MaxInt) } // since a cutter looks far ahead
 		w := writer{task: t, target: fn.Target, stream: order.NewStream(p.Schema, whole), place: flow.Place{Major: int64(bin)}}
 		defer w.stream.Close()
 		w.cutter = cutter{plan: &p, bin: int(bin), left: pieces.Rows(), rowBytes: max(1, pieces.Bytes()/pieces.Rows()), previous: -1}
