@@ -67,8 +67,16 @@ func trim(b flow.Batch, h flow.Header) flow.Batch {
 type sliceFn struct{ From, To int64 }
 
 func (fn *sliceFn) ProcessElement(split tableio.Split, c tableio.Census, emit func(flow.Batch)) {
-	b, first := split.Batch.Block, c.Tables[0].FirstRow(split)
-	if lo, hi := max(fn.From-first, 0), min(fn.To-first, int64(b.Rows)); lo < hi {
-		emit(flow.Batch{Place: split.Place, Block: b.Slice(int(lo), int(hi)).Clone()})
+	first := c.Tables[0].FirstRow(split)
+	if rows := between(split.Batch.Block, fn.From-first, fn.To-first); rows != nil {
+		emit(flow.Batch{Place: split.Place, Block: rows})
 	}
+}
+
+// between returns a copy of those of a block's rows that lie from lo to hi, or nil if none does.
+func between(b *block.Block, lo, hi int64) *block.Block {
+	if lo, hi = max(lo, 0), min(hi, int64(b.Rows)); lo >= hi {
+		return nil
+	}
+	return b.Slice(int(lo), int(hi)).Clone()
 }

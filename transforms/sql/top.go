@@ -85,11 +85,10 @@ func (t *task) sortSink(next sink) sink {
 func (t *task) sliceSink() sink {
 	seen := int64(0)
 	return sink{close: func() error { return nil }, add: func(b *block.Block) error {
-		lo, hi := max(t.plan.Offset-seen, 0), min(end(t.plan)-seen, int64(b.Rows))
-		if seen += int64(b.Rows); lo >= hi {
+		rows := between(trimmed(b, t.plan.Result), t.plan.Offset-seen, end(t.plan)-seen)
+		if seen += int64(b.Rows); rows == nil {
 			return nil
 		}
-		rows := trimmed(b, t.plan.Result).Slice(int(lo), int(hi)).Clone()
 		return t.Emit(output{batch: &flow.Batch{Place: t.nextPlace(), Block: rows}})
 	}}
 }
